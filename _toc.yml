@@ -1,0 +1,34 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: Foundations
+    numbered: 2
+    chapters:
+      - file: book/01_stein_loss
+      - file: book/02_bayes_estimators
+      - file: book/03_normal_known_mean
+  - caption: Empirical Bayes
+    numbered: 2
+    chapters:
+      - file: book/04_empirical_bayes
+      - file: book/05_inverse_gamma_inverse_gamma
+      - file: book/06_gamma_gamma
+      - file: book/07_exponential_inverse_gamma
+      - file: book/08_normal_inverse_gamma
+      - file: book/09_normal_normal_inverse_gamma
+      - file: book/10_uniform_inverse_gamma
+      - file: book/11_poisson_gamma
+  - caption: Practice
+    numbered: 2
+    chapters:
+      - file: book/12_your_own_data
+      - file: book/13_choosing_a_loss
+  - caption: Appendices
+    chapters:
+      - file: book/ledger
+      - file: book/departures
+      - file: book/models
+      - file: book/glossary
+      - file: book/data
+      - file: book/api
+      - file: book/bibliography

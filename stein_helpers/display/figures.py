@@ -1,0 +1,83 @@
+"""Matplotlib figures as small images, with a caption and alt text."""
+
+from __future__ import annotations
+
+import base64
+import io
+from typing import TYPE_CHECKING, Any
+
+from .text import show_markdown
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from PIL.Image import Image
+
+DPI = 150
+SCREEN_DPI = 100  # Shown smaller than drawn, so that dense screens stay sharp.
+
+
+def figure(fig: Figure, *, caption: str, alt: str) -> None:
+    """Show a figure with its caption, and close it.
+
+    Parameters
+    ----------
+    fig : matplotlib.figure.Figure
+        The finished figure.
+    caption : str
+        Markdown, with maths between dollar signs.
+    alt : str
+        Plain words that say what the figure shows, for a reader who cannot see it.
+    """
+    check_description(caption, alt)
+    show_image(render(fig), caption, alt)
+
+
+def check_description(caption: str, alt: str) -> None:
+    """Refuse an empty caption or alt text."""
+    for name, text in {"caption": caption, "alt": alt}.items():
+        if not isinstance(text, str) or not text.strip():
+            raise ValueError(f"{name} must be a string that describes the figure")
+
+
+def render(fig: Figure) -> Image:
+    """Draw a figure, close it, and return its pixels."""
+    import matplotlib.pyplot as plt
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from PIL import Image
+
+    if not hasattr(fig, "savefig"):
+        raise TypeError(f"expected a matplotlib Figure, not {type(fig).__name__}")
+    plt.close(fig)
+    fig.set_dpi(DPI)
+    # savefig would draw everything twice: once for the layout and once for the file.
+    pixels, size = FigureCanvasAgg(fig).print_to_buffer()
+    return Image.frombytes("RGBA", size, pixels).convert("RGB")
+
+
+def encode(image: Image, file_format: str) -> str:
+    """Return an image as a base64 "png" or "webp" file of at most 256 colours."""
+    from PIL.Image import Quantize
+
+    file = io.BytesIO()
+    image = image.quantize(method=Quantize.FASTOCTREE)
+    if file_format == "webp":
+        image.save(file, "webp", lossless=True, method=1, quality=25)
+    else:
+        image.save(file, "png")
+    return base64.b64encode(file.getvalue()).decode()
+
+
+def screen_width(image: Image) -> int:
+    """Return the width at which to show an image, in CSS pixels."""
+    return image.width * SCREEN_DPI // DPI
+
+
+def show_image(image: Image, caption: str, alt: str, **metadata: Any) -> None:
+    """Display an image and its caption as two outputs, which the web page joins."""
+    from IPython.display import publish_display_data
+
+    publish_display_data(
+        {"image/png": encode(image, "png"), "text/plain": alt},
+        {"image/png": {"alt": alt, "width": screen_width(image)}, **metadata},
+    )
+    show_markdown(caption, "caption")

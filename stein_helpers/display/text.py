@@ -1,0 +1,64 @@
+"""Markdown output, and the line between markup and plain text."""
+
+import re
+import string
+from dataclasses import dataclass
+
+_PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
+
+
+class Markup(str):
+    r"""A label that :func:`table` shows as Markdown instead of as plain text.
+
+    Examples
+    --------
+    >>> labels = [Markup(r"$\hat\alpha$"), Markup("**total**")]
+    """
+
+
+def escape(text: str) -> str:
+    """Return one line of Markdown that shows `text` as it is, unless it is Markup."""
+    if isinstance(text, Markup):
+        return text
+    return _PUNCTUATION.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+@dataclass(repr=False)
+class _Markdown:
+    """Rendered in a notebook, and printed as it stands in a terminal."""
+
+    text: str
+
+    def _repr_markdown_(self) -> str:
+        return self.text
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return "<Markdown>"
+
+
+def show_markdown(text: str, role: str) -> None:
+    """Display Markdown. The web page styles it according to its `role`."""
+    from IPython.display import display
+
+    display(_Markdown(text), metadata={"role": role})
+
+
+def say(text: str) -> None:
+    r"""Show a sentence whose numbers are computed.
+
+    Parameters
+    ----------
+    text : str
+        Markdown, with maths between dollar signs. Usually an f-string.
+
+    Examples
+    --------
+    >>> say(rf"The estimate is $\delta_s = {2 / 3:.3f}$.")
+    The estimate is $\delta_s = 0.667$.
+    """
+    if not isinstance(text, str):
+        raise TypeError(f"say takes a string, not {type(text).__name__}")
+    show_markdown(text.strip(), "prose")

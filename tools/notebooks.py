@@ -1,0 +1,82 @@
+"""Run notebooks. `python -m tools.notebooks [PATH ...]` refreshes their outputs."""
+
+import argparse
+import ast
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+from nbformat import NotebookNode
+
+from stein_helpers.display.explorers import MODE_VARIABLE
+
+BOOK = Path(__file__).parents[1] / "book"
+WORKERS = 2
+SOLUTION_HEADING = "#### Solution"
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+
+
+def kernel_environment(mode: str) -> dict[str, str]:
+    """Return the variables for a kernel whose explorers are in the given mode."""
+    # Kernels run side by side, so BLAS threads would only fight for the cores.
+    libraries = ["OMP", "OPENBLAS", "MKL"]
+    return {MODE_VARIABLE: mode} | {f"{name}_NUM_THREADS": "1" for name in libraries}
+
+
+def execute(path: Path, mode: str) -> NotebookNode:
+    """Return a notebook with fresh outputs, leaving its file alone."""
+    notebook: NotebookNode = nbformat.read(path, as_version=4)
+    client = NotebookClient(
+        notebook,
+        kernel_name=KERNEL["name"],
+        timeout=600,
+        record_timing=False,
+        store_widget_state=False,
+        coalesce_streams=True,
+        extra_arguments=["--log-level=ERROR"],
+    )
+    try:
+        client.execute(cwd=path.parent, env=os.environ | kernel_environment(mode))
+    except Exception as error:
+        raise RuntimeError(f"{path} failed:\n{error}") from None
+    return notebook
+
+
+def is_prose(cell: NotebookNode) -> bool:
+    """Tell whether a cell does nothing but call `say`."""
+    if cell.cell_type != "code" or not cell.source.startswith(("say(", "sh.say(")):
+        return False
+    return all(
+        ast.unparse(statement).startswith(("say(", "sh.say("))
+        for statement in ast.parse(cell.source).body
+    )
+
+
+def tidy(notebook: NotebookNode) -> None:
+    """Drop what varies between runs, and fold in JupyterLab what the page folds."""
+    notebook.metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
+    for cell in notebook.cells:
+        tags = cell.metadata.get("tags", [])
+        cell.metadata = {"tags": tags} if tags else {}
+        if "hide-input" in tags or is_prose(cell):
+            cell.metadata["jupyter"] = {"source_hidden": True}
+        if cell.source == SOLUTION_HEADING:
+            cell.metadata["jp-MarkdownHeadingCollapsed"] = True
+
+
+def refresh(path: Path) -> None:
+    """Run a notebook and store its outputs."""
+    notebook = execute(path, "still")
+    tidy(notebook)
+    path.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="\n")
+    print(f"Refreshed {path}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("paths", nargs="*", type=Path, help="default: all of book/")
+    paths = parser.parse_args().paths or sorted(BOOK.glob("*.ipynb"))
+    with ThreadPoolExecutor(WORKERS) as pool:
+        list(pool.map(refresh, paths))

@@ -1,0 +1,82 @@
+"""Build the pages from freshly run notebooks, so that no number can be stale.
+
+Sphinx is handed the fresh copy in memory. The file on disk, which is what the
+download button offers, is never touched.
+"""
+
+import shutil
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from docutils import nodes
+from nbformat import NotebookNode
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+
+from .notebooks import WORKERS, execute
+from .pages import ImageFolder, prepare
+
+FIGURES = "_figures"
+
+_pool = ThreadPoolExecutor(WORKERS)
+_running: dict[str, Future[NotebookNode]] = {}
+
+
+def start_notebooks(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
+    """Start every notebook. Sphinx reads each page as soon as it is ready."""
+    shutil.rmtree(app.outdir / FIGURES, ignore_errors=True)
+    (app.outdir / FIGURES).mkdir(parents=True)
+    docnames[:] = sorted(env.found_docs)
+    for docname in docnames:
+        path = Path(env.doc2path(docname))
+        if path.suffix == ".ipynb":
+            _running[docname] = _pool.submit(execute, path, "frames")
+
+
+def read_fresh_notebook(app: Sphinx, docname: str, source: list[str]) -> None:
+    """Replace a notebook's stored outputs with those just computed."""
+    if docname in _running:
+        notebook = _running.pop(docname).result()
+        url = "../" * docname.count("/") + FIGURES
+        prepare(notebook, ImageFolder(app.outdir / FIGURES, url))
+        source[0] = nbformat.writes(notebook)
+
+
+def stop_notebooks(app: Sphinx, error: Exception | None) -> None:
+    """After a failure, do not wait for notebooks that have not started."""
+    _pool.shutdown(cancel_futures=True)
+
+
+def keep_tables_literal(app: Sphinx, doctree: nodes.document) -> None:
+    """Stop Sphinx from restyling the quotes and dashes in computed tables."""
+    for container in doctree.findall(nodes.container):
+        if "cell_output" in container["classes"]:
+            for table in container.findall(nodes.table):
+                for paragraph in table.findall(nodes.paragraph):
+                    paragraph["support_smartquotes"] = False
+
+
+def link_citations(app: Sphinx, env: BuildEnvironment) -> None:
+    """Let a plain link to bibliography.md#key reach that entry, or else warn."""
+    for entry in env.domaindata["cite"]["citations"]:
+        anchors = env.metadata[entry.bibliography_key.docname]
+        anchors.setdefault("myst_slugs", {})[entry.key] = (0, entry.citation_id, "")
+
+
+def drop_thebe(app: Sphinx, page: str, template: str, context: Any, tree: Any) -> None:
+    """Remove the scripts for remote kernels, which are unused and throw an error."""
+    for files in context["script_files"], context["css_files"]:
+        files[:] = [f for f in files if "thebe" not in f"{f.filename}{f.attributes}"]
+
+
+def setup(app: Sphinx) -> dict[str, bool]:
+    """Register the steps above."""
+    app.connect("env-before-read-docs", start_notebooks)
+    app.connect("source-read", read_fresh_notebook)
+    app.connect("doctree-read", keep_tables_literal)
+    app.connect("env-updated", link_citations)
+    app.connect("html-page-context", drop_thebe, priority=900)
+    app.connect("build-finished", stop_notebooks)
+    return {"parallel_read_safe": False}
