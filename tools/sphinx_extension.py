@@ -14,6 +14,7 @@ from docutils import nodes
 from nbformat import NotebookNode
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
+from sphinx.transforms import SphinxSmartQuotes, SphinxTransform
 
 from .notebooks import WORKERS, execute
 from .pages import ImageFolder, prepare
@@ -49,13 +50,14 @@ def stop_notebooks(app: Sphinx, error: Exception | None) -> None:
     _pool.shutdown(cancel_futures=True)
 
 
-def keep_tables_literal(app: Sphinx, doctree: nodes.document) -> None:
-    """Stop Sphinx from restyling the quotes and dashes in computed tables."""
-    for container in doctree.findall(nodes.container):
-        if "cell_output" in container["classes"]:
-            for table in container.findall(nodes.table):
-                for paragraph in table.findall(nodes.paragraph):
-                    paragraph["support_smartquotes"] = False
+class LiteralTables(SphinxTransform):
+    """Stop Sphinx from restyling the quotes and dashes in a table's labels."""
+
+    default_priority = SphinxSmartQuotes.default_priority - 1
+
+    def apply(self, **kwargs: Any) -> None:
+        for table in self.document.findall(nodes.table):
+            table["support_smartquotes"] = False
 
 
 def link_citations(app: Sphinx, env: BuildEnvironment) -> None:
@@ -75,7 +77,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     """Register the steps above."""
     app.connect("env-before-read-docs", start_notebooks)
     app.connect("source-read", read_fresh_notebook)
-    app.connect("doctree-read", keep_tables_literal)
+    app.add_transform(LiteralTables)
     app.connect("env-updated", link_citations)
     app.connect("html-page-context", drop_thebe, priority=900)
     app.connect("build-finished", stop_notebooks)

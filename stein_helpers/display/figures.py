@@ -60,6 +60,10 @@ def encode(image: Image, file_format: str) -> str:
 
     file = io.BytesIO()
     image = image.quantize(method=Quantize.FASTOCTREE)
+    # Quantising averages white with its neighbours, which would tint the background.
+    image.putpalette(
+        [255 if level > 248 else level for level in image.getpalette() or []]
+    )
     if file_format == "webp":
         image.save(file, "webp", lossless=True, method=1, quality=25)
     else:
