@@ -38,12 +38,13 @@ sphinx:
       use_download_button: true
       use_fullscreen_button: false
       search_bar_text: Search this book
+    add_module_names: false
     autodoc_member_order: bysource
     autodoc_typehints: none
     autosummary_generate: false
     default_role: code
     napoleon_google_docstring: false
-    napoleon_use_ivar: false
+    napoleon_use_ivar: true
     napoleon_use_param: false
     napoleon_use_rtype: false
     # Types in docstrings are often words, or classes whose manuals are not offline.

@@ -78,7 +78,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("env-before-read-docs", start_notebooks)
     app.connect("source-read", read_fresh_notebook)
     app.add_transform(LiteralTables)
-    app.connect("env-updated", link_citations)
+    app.connect("env-updated", link_citations, priority=900)
     app.connect("html-page-context", drop_thebe, priority=900)
     app.connect("build-finished", stop_notebooks)
     return {"parallel_read_safe": False}

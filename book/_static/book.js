@@ -28,3 +28,11 @@ document.addEventListener("DOMContentLoaded", () => {
   // Save the notebook, instead of showing its JSON in a new tab.
   document.querySelector(".btn-download-source-button")?.setAttribute("download", "");
 });
+
+// Paper cannot be clicked, so print proofs and solutions unfolded.
+window.addEventListener("beforeprint", () => {
+  const folded = document.querySelectorAll("article details:not([open], .hide)");
+  folded.forEach((details) => (details.open = true));
+  const refold = () => folded.forEach((details) => (details.open = false));
+  window.addEventListener("afterprint", refold, { once: true });
+});

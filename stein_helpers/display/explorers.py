@@ -69,8 +69,8 @@ def explore(
     ...     fig, ax = plt.subplots()
     ...     ax.plot([x**alpha for x in range(10)])
     ...     return fig
-    >>> explore(draw, alpha=[1, 2, 3], caption="Powers.", alt="A rising curve.")
-    {...}
+    >>> explore(draw, alpha=[1, 2, 3], caption="Powers.", alt="A curve.")
+    A curve.
     Powers.
     """
     check_description(caption, alt)

@@ -6,7 +6,7 @@ import base64
 import io
 from typing import TYPE_CHECKING, Any
 
-from .text import show_markdown
+from .text import show, show_markdown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -78,10 +78,6 @@ def screen_width(image: Image) -> int:
 
 def show_image(image: Image, caption: str, alt: str, **metadata: Any) -> None:
     """Display an image and its caption as two outputs, which the web page joins."""
-    from IPython.display import publish_display_data
-
-    publish_display_data(
-        {"image/png": encode(image, "png"), "text/plain": alt},
-        {"image/png": {"alt": alt, "width": screen_width(image)}, **metadata},
-    )
+    metadata["image/png"] = {"alt": alt, "width": screen_width(image)}
+    show({"image/png": encode(image, "png"), "text/plain": alt}, alt, metadata)
     show_markdown(caption, "caption")

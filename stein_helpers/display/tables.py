@@ -60,7 +60,8 @@ def table(
     Examples
     --------
     >>> import pandas as pd
-    >>> table(pd.DataFrame({"n": [10, 20], "error": [0.25, 3e-7]}), index=False)
+    >>> errors = pd.DataFrame({"n": [10, 20], "error": [0.25, 3e-7]})
+    >>> table(errors, index=False)
     | $n$ | error |
     | --: | --: |
     | 10 | 0.2500 |

@@ -3,6 +3,7 @@
 import re
 import string
 from dataclasses import dataclass
+from typing import Any
 
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 
@@ -23,27 +24,30 @@ def escape(text: str) -> str:
     return _PUNCTUATION.sub(r"\\\g<0>", " ".join(text.split()))
 
 
-@dataclass(repr=False)
-class _Markdown:
-    """Rendered in a notebook, and printed as it stands in a terminal."""
+@dataclass
+class _Output:
+    """Something that a notebook renders, with text to print outside a notebook."""
 
+    data: dict[str, str]
     text: str
 
-    def _repr_markdown_(self) -> str:
-        return self.text
+    def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
+        return self.data
 
     def __str__(self) -> str:
         return self.text
 
-    def __repr__(self) -> str:
-        return "<Markdown>"
+
+def show(data: dict[str, str], text: str, metadata: dict[str, Any]) -> None:
+    """Display `data`, a dict by media type, or print `text` outside a notebook."""
+    from IPython.display import display
+
+    display(_Output(data, text), metadata=metadata)
 
 
 def show_markdown(text: str, role: str) -> None:
-    """Display Markdown. The web page styles it according to its `role`."""
-    from IPython.display import display
-
-    display(_Markdown(text), metadata={"role": role})
+    """Display Markdown. The web page lays it out according to its `role`."""
+    show({"text/markdown": text, "text/plain": f"<{role}>"}, text, {"role": role})
 
 
 def say(text: str) -> None:
