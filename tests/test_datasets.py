@@ -1,0 +1,185 @@
+"""The shipped data, against reference figures computed from the source packages.
+
+The likelihoods use SciPy's densities, so nothing here depends on our own models.
+"""
+
+from importlib.resources import files
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special, stats
+
+from stein_helpers.datasets import dataset_credits, load_dataset, load_published
+
+LAYOUTS = {
+    "sp500_2020": (17, None, ["date", "close"]),
+    "genes": (2308, "gene", [f"array_{j}" for j in range(1, 13)]),
+    "claims": (1500, None, ["loss", "expense", "capped"]),
+    "air_conditioning": (213, None, ["hours"]),
+    "sp500_1990s": (2780, None, ["return_percent"]),
+    "radon": (919, None, ["county", "log_radon", "floor"]),
+    "school_absence": (146, None, ["days", "ethnicity", "sex", "age_group", "learner"]),
+    "ships": (34, "group", ["type", "year", "period", "months", "incidents"]),
+    "doctor_visits": (2829, "person", ["visits_1984", "visits_1985"]),
+}
+
+
+def printed(log_likelihood):
+    """Match a reference log-likelihood to its four decimals."""
+    return pytest.approx(log_likelihood, abs=5e-5)
+
+
+def poisson_gamma(alpha, beta, exposure=1):
+    return stats.nbinom(alpha, beta / (beta + exposure))
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_layout(name):
+    frame = load_dataset(name)
+    assert (len(frame), frame.index.name, list(frame)) == LAYOUTS[name]
+    assert frame.index.is_unique
+    assert frame.notna().all(axis=None)
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_a_data_set_carries_its_credits(name):
+    attrs = load_dataset(name).attrs
+    assert set(attrs) == {"description", "credit", "source", "terms"}
+    assert all(attrs.values())
+    assert attrs == dataset_credits().loc[name].to_dict()
+
+
+def test_every_shipped_file_is_credited():
+    shipped = [path.name for path in (files("stein_helpers") / "data").iterdir()]
+    names = {name.removesuffix(".csv") for name in shipped if name.endswith(".csv")}
+    assert names == set(dataset_credits().index) == set(LAYOUTS)
+
+
+def test_changing_a_frame_does_not_change_the_next():
+    first = load_dataset("ships")
+    first["incidents"] = 0
+    first.attrs.clear()
+    second = load_dataset("ships")
+    assert second["incidents"].any()
+    assert "McCullagh" in second.attrs["credit"]
+
+
+@pytest.mark.parametrize("name", ["Ships", "", "published/paper"])
+@pytest.mark.parametrize(
+    ("load", "valid"), [(load_dataset, "radon"), (load_published, "consistency")]
+)
+def test_an_unknown_name_lists_the_valid_ones(load, valid, name):
+    with pytest.raises(ValueError, match=f"named '{name}'.*'{valid}'"):
+        load(name)
+
+
+def test_sp500_closes_give_the_monthly_returns():
+    close = load_dataset("sp500_2020").set_index("date")["close"]
+    assert list(close.iloc[[0, -1]].items()) == [
+        (pd.Timestamp("2020-04-24"), 2836.74),
+        (pd.Timestamp("2021-07-02"), 4352.34),
+    ]
+    assert close.pct_change().mean() == pytest.approx(0.02772323, abs=5e-9)
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "marginal", "expected"),
+    [
+        (
+            "claims",
+            "expense",
+            stats.betaprime(1.12408, 2.025, scale=11504.9),
+            -15410.6898,
+        ),
+        (
+            "air_conditioning",
+            "hours",
+            stats.lomax(6.07476, scale=1 / 0.00210673),
+            -1176.4184,
+        ),
+        (
+            "sp500_1990s",
+            "return_percent",
+            stats.t(3.72015, 0.054956, 0.667444),
+            -3608.5237,
+        ),
+        ("radon", "log_radon", stats.t(12.3573, 1.24065, 0.779397), -1150.7465),
+    ],
+)
+def test_measurements_at_the_reference_fit(name, column, marginal, expected):
+    assert marginal.logpdf(load_dataset(name)[column]).sum() == printed(expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "marginal", "expected"),
+    [
+        ("school_absence", "days", poisson_gamma(1.06678, 0.064815), -559.1335),
+        ("doctor_visits", "visits_1984", poisson_gamma(0.408935, 0.130529), -6142.3155),
+    ],
+)
+def test_counts_at_the_reference_fit(name, column, marginal, expected):
+    assert marginal.logpmf(load_dataset(name)[column]).sum() == printed(expected)
+
+
+def test_ships_at_the_reference_fit():
+    ships = load_dataset("ships")
+    marginal = poisson_gamma(2.9232, 0.889611, exposure=ships["months"] / 1000)
+    assert marginal.logpmf(ships["incidents"]).sum() == printed(-84.6889)
+
+
+def test_gene_variances_at_the_reference_fit():
+    variances = load_dataset("genes").var(axis="columns")
+    marginal = stats.betaprime(4.92865, 3.00227, scale=0.109246)
+    assert marginal.logpdf(variances).sum() == printed(1090.9344)
+
+
+def test_the_order_of_the_arrays_gives_the_held_out_score():
+    genes = load_dataset("genes")
+    ratio = genes.iloc[:, :5].var(axis=1) / genes.iloc[:, 5:].var(axis=1)
+    score = 4 / 6 * ratio - np.log(ratio) + np.log(3) - special.digamma(3) - 1
+    assert score.mean() == pytest.approx(0.582, abs=5e-4)
+
+
+def test_many_people_saw_no_doctor():
+    assert (load_dataset("doctor_visits")["visits_1984"] == 0).sum() == 1172
+
+
+def test_capped_losses_sit_at_round_policy_limits():
+    claims = load_dataset("claims")
+    limits = claims.loc[claims["capped"], "loss"]
+    assert len(limits) == 34
+    assert (limits % 5000 == 0).all()
+
+
+def test_radon_covers_85_counties_and_is_higher_in_basements():
+    homes = load_dataset("radon")
+    assert homes["county"].nunique() == 85
+    assert homes.groupby("floor")["log_radon"].mean().idxmax() == "basement"
+
+
+def test_the_papers_numbers():
+    assert dict(load_published("paper").to_numpy()) == {
+        "delta_s": 0.7712483,
+        "delta_2": 0.8152161,
+        "pesl_s": 0.0267013,
+        "pesl_2": 0.02826706,
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "tables"),
+    [
+        ("exact_tables", {"2.1", "2.2", "2.3", "2.4", "3.1", "3.2", "3.3", "3.4"}),
+        ("consistency", {"2.5", "3.5"}),
+        ("goodness_of_fit", {"2.6", "3.6"}),
+        ("comparison", {"2.7", "3.7"}),
+    ],
+)
+def test_table_numbers_stay_text(name, tables):
+    assert set(load_published(name)["table"]) == tables
+
+
+def test_the_exact_tables_have_320_cells():
+    cells = load_published("exact_tables")[["delta_s", "delta_2", "pesl_s", "pesl_2"]]
+    assert cells.count().sum() == 320
