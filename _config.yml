@@ -29,6 +29,8 @@ sphinx:
     nb_render_markdown_format: myst
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
+    html_context: {default_mode: auto}
+    html_show_search_summary: false  # Summaries cannot be fetched from disk.
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_js_files: [book.js]

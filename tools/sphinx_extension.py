@@ -4,6 +4,7 @@ Sphinx is handed the fresh copy in memory. The file on disk, which is what the
 download button offers, is never touched.
 """
 
+import json
 import shutil
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -45,6 +46,15 @@ def read_fresh_notebook(app: Sphinx, docname: str, source: list[str]) -> None:
         source[0] = nbformat.writes(notebook)
 
 
+def write_download_script(app: Sphinx, docname: str, source: list[str]) -> None:
+    """Wrap the stored notebook for the download button: see book.js."""
+    path = Path(app.env.doc2path(docname))
+    if path.suffix == ".ipynb":
+        script = app.outdir / "_sources" / f"{docname}.ipynb.js"
+        script.parent.mkdir(parents=True, exist_ok=True)
+        script.write_text(f"saveNotebook(...{json.dumps([path.name, source[0]])});")
+
+
 def stop_notebooks(app: Sphinx, error: Exception | None) -> None:
     """After a failure, do not wait for notebooks that have not started."""
     _pool.shutdown(cancel_futures=True)
@@ -76,6 +86,7 @@ def drop_thebe(app: Sphinx, page: str, template: str, context: Any, tree: Any) -
 def setup(app: Sphinx) -> dict[str, bool]:
     """Register the steps above."""
     app.connect("env-before-read-docs", start_notebooks)
+    app.connect("source-read", write_download_script, priority=100)
     app.connect("source-read", read_fresh_notebook)
     app.add_transform(LiteralTables)
     app.connect("env-updated", link_citations, priority=900)

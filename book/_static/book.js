@@ -23,10 +23,24 @@ function play(explorer) {
   explorer.addEventListener("focusin", preload, { once: true });
 }
 
+// From disk, browsers show a linked notebook as text instead of saving it. So the
+// build also wraps each notebook in a script, which calls this function.
+function saveNotebook(name, text) {
+  const href = URL.createObjectURL(new Blob([text]));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+}
+
+function downloadNotebook(event) {
+  event.preventDefault();
+  const src = `${event.currentTarget.href}.js`;
+  document.head.append(Object.assign(document.createElement("script"), { src }));
+}
+
 document.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll(".explorer").forEach(play);
-  // Save the notebook, instead of showing its JSON in a new tab.
-  document.querySelector(".btn-download-source-button")?.setAttribute("download", "");
+  document
+    .querySelector(".btn-download-source-button[href$='.ipynb']")
+    ?.addEventListener("click", downloadNotebook);
 });
 
 // Paper cannot be clicked, so print proofs and solutions unfolded.

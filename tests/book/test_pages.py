@@ -149,11 +149,22 @@ def test_menu_leads_to_another_chapter_on_a_phone(chapter):
     expect(chapter).to_have_url((SITE / f"{PAGES[2]}.html").as_uri())
 
 
-def test_search_finds_a_chapter(chapter):
-    chapter.locator(".search-button__button:visible").first.click()
-    chapter.keyboard.type("Poisson\n")
-    results = chapter.locator("#search-results a[href*='poisson_gamma']")
-    expect(results.first).to_be_visible(timeout=30_000)
+def test_search_finds_a_chapter(context):
+    page, log = open_page(context, PAGES[0])
+    page.locator(".search-button__button:visible").first.click()
+    page.keyboard.type("Poisson\n")
+    page.get_by_text("Search finished").wait_for()
+    expect(page.locator("#search-results a[href*=poisson_gamma]").first).to_be_visible()
+    assert log.errors == []
+
+
+def test_download_button_saves_the_notebook(chapter):
+    chapter.locator(".dropdown-download-buttons > button").click()
+    with chapter.expect_download() as download:
+        chapter.locator(".btn-download-source-button").click()
+    source = SITE / f"_sources/{PAGES[1]}.ipynb"
+    assert download.value.suggested_filename == source.name
+    assert download.value.path().read_text("utf-8") == source.read_text("utf-8")
 
 
 def test_print_shows_solutions_and_stills(chapter):
