@@ -10,7 +10,7 @@ test: install
 	$(BIN)/python -m pytest -n 2 --dist loadfile --nbval --nbval-current-env book tests stein_helpers
 
 lab: install
-	$(BIN)/jupyter lab book
+	$(BIN)/jupyter lab --allow-root book
 
 # For some notebooks only: make refresh NOTEBOOKS=book/01_stein_loss.ipynb
 refresh: install
