@@ -22,7 +22,9 @@ def kernel_environment(mode: str) -> dict[str, str]:
     """Return the variables for a kernel whose explorers are in the given mode."""
     # Kernels run side by side, so BLAS threads would only fight for the cores.
     libraries = ["OMP", "OPENBLAS", "MKL"]
-    return {MODE_VARIABLE: mode} | {f"{name}_NUM_THREADS": "1" for name in libraries}
+    threads = {f"{name}_NUM_THREADS": "1" for name in libraries}
+    # A progress bar depends on the clock, so it must stay out of stored outputs.
+    return threads | {MODE_VARIABLE: mode, "TQDM_DISABLE": "1"}
 
 
 def execute(path: Path, mode: str) -> NotebookNode:

@@ -1,0 +1,116 @@
+"""Bayes and empirical Bayes estimates of positive parameters under Stein's loss.
+
+>>> import stein_helpers as sh
+>>> ships = sh.load_dataset("ships")
+>>> fit = sh.PoissonGamma.fit(ships["incidents"], exposure=ships["months"] / 1000)
+>>> round(fit.params["alpha"], 3)
+2.923
+"""
+
+from .datasets import dataset_credits, load_dataset, load_published
+from .display import explore, figure, say, table
+from .distributions import (
+    Gamma,
+    InverseGamma,
+    PointMass,
+    SqrtInverseGamma,
+    TruncatedInverseGamma,
+)
+from .estimates import (
+    InfiniteLossWarning,
+    Summary,
+    bayes_estimate,
+    expected_loss,
+    summarize,
+)
+from .fitting import Fit, GoodnessOfFit
+from .likelihoods import NoMaximumError
+from .losses import (
+    AbsoluteLogLoss,
+    AbsoluteLoss,
+    LinexLoss,
+    Loss,
+    RelativeSquaredLoss,
+    SquaredLogLoss,
+    SquaredLoss,
+    SteinLoss,
+    SymmetricLoss,
+)
+from .models import (
+    ChiSquareInverseGamma,
+    ExponentialInverseGamma,
+    GammaGamma,
+    InverseGammaInverseGamma,
+    Model,
+    MomentError,
+    NormalInverseGamma,
+    NormalKnownMean,
+    NormalNormalInverseGamma,
+    PoissonGamma,
+    UniformInverseGamma,
+)
+from .r_random import r_normal
+from .studies import (
+    beside_published,
+    consistency,
+    estimation_errors,
+    exact_ledger,
+    fit_indices,
+    method_comparison,
+    simulate_fits,
+    simulation_ledger,
+    sweep,
+)
+
+__all__ = [
+    "AbsoluteLogLoss",
+    "AbsoluteLoss",
+    "ChiSquareInverseGamma",
+    "ExponentialInverseGamma",
+    "Fit",
+    "Gamma",
+    "GammaGamma",
+    "GoodnessOfFit",
+    "InfiniteLossWarning",
+    "InverseGamma",
+    "InverseGammaInverseGamma",
+    "LinexLoss",
+    "Loss",
+    "Model",
+    "MomentError",
+    "NoMaximumError",
+    "NormalInverseGamma",
+    "NormalKnownMean",
+    "NormalNormalInverseGamma",
+    "PointMass",
+    "PoissonGamma",
+    "RelativeSquaredLoss",
+    "SqrtInverseGamma",
+    "SquaredLogLoss",
+    "SquaredLoss",
+    "SteinLoss",
+    "Summary",
+    "SymmetricLoss",
+    "TruncatedInverseGamma",
+    "UniformInverseGamma",
+    "bayes_estimate",
+    "beside_published",
+    "consistency",
+    "dataset_credits",
+    "estimation_errors",
+    "exact_ledger",
+    "expected_loss",
+    "explore",
+    "figure",
+    "fit_indices",
+    "load_dataset",
+    "load_published",
+    "method_comparison",
+    "r_normal",
+    "say",
+    "simulate_fits",
+    "simulation_ledger",
+    "summarize",
+    "sweep",
+    "table",
+]

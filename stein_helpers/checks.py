@@ -1,0 +1,125 @@
+"""Turn what users pass into float arrays, or say exactly what is wrong with it."""
+
+import numbers
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from .special import Array, Real
+
+
+@dataclass(frozen=True)
+class Domain:
+    """The values that an argument may take."""
+
+    description: str
+    lowest: float
+    whole: bool = False
+    highest: float = np.finfo(float).max
+
+    def check(self, values: Array, name: str, *, advice: str = "") -> None:
+        """Raise a ``ValueError`` that counts and locates the values outside."""
+        if values.size == 0:
+            return
+        # The extremes settle the usual case without a temporary array.
+        if not self.lowest <= values.min() <= values.max() <= self.highest:
+            refuse(np.isnan(values), values, name, "must not be missing", advice)
+            refuse(np.isinf(values), values, name, "must be finite")
+            outside = (values < self.lowest) | (values > self.highest)
+            refuse(outside, values, name, f"must be {self.description}")
+        if self.whole:
+            refuse(values != np.floor(values), values, name, "must be whole numbers")
+
+
+REAL = Domain("finite", -np.finfo(float).max)
+POSITIVE = Domain("positive", np.finfo(float).smallest_subnormal)
+NONNEGATIVE = Domain("zero or positive", 0.0)
+COUNTS = Domain("counts, zero or more", 0.0, whole=True)
+PROBABILITY = Domain("between 0 and 1", 0.0, highest=1.0)
+
+
+def refuse(bad: Array, values: Array, name: str, rule: str, advice: str = "") -> None:
+    """Raise a ``ValueError`` if any value is marked as bad."""
+    count = np.count_nonzero(bad)
+    if not count:
+        return
+    position = int(np.argmax(bad))
+    first = values.ravel()[position : position + 1].tolist()[0]
+    found = f"got {first!r}"
+    if values.ndim:
+        found = (
+            f"{count} of {values.size} values {'is' if count == 1 else 'are'} bad, "
+            f"the first at position {position} ({first!r})"
+        )
+    raise ValueError(f"{name} {rule}: {found}. {advice}".strip())
+
+
+def as_floats(values: Any, name: str) -> Array:
+    """Convert any ordinary container to float64, with missing entries as NaN.
+
+    A one-column table becomes a vector. Text is refused, not parsed: whether "1,500"
+    means 1.5 or 1500 is for the reader of the file to say.
+    """
+    if isinstance(values, np.ma.MaskedArray):
+        kind = float if values.dtype.kind in "iuf" else object
+        values = values.astype(kind).filled(np.nan)
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} has rows of different lengths.") from error
+    if array.ndim == 2 and array.shape[1] == 1 and hasattr(values, "columns"):
+        array = array[:, 0]
+    if array.dtype.kind in "OSUT":
+        return _objects_as_floats(np.asarray(values, object).reshape(array.shape), name)
+    if array.dtype.kind not in "iuf":
+        advice = "Divide durations by a unit of time." * (array.dtype.kind == "m")
+        raise TypeError(f"{name} must be real numbers, not {array.dtype}. {advice}")
+    return array.astype(float, copy=False)
+
+
+def _objects_as_floats(objects: Array, name: str) -> Array:
+    import pandas as pd
+
+    def is_number(value: Any) -> bool:
+        return isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool)
+
+    missing = np.asarray(pd.isna(objects))
+    bad = ~(missing | np.vectorize(is_number, otypes=[bool])(objects))
+    advice = "If a file was read as text, set decimal= or thousands= when reading it."
+    refuse(bad, objects, name, "must be numbers", advice)
+    return np.where(missing, np.nan, objects).astype(float)
+
+
+def as_parameter(value: Any, name: str, domain: Domain = POSITIVE) -> Real:
+    """Check a number or an array of numbers. A number stays a number."""
+    if isinstance(value, float) and domain.lowest <= value <= domain.highest:
+        return np.float64(value)
+    array = as_floats(value, name)
+    domain.check(array, name)
+    return array[()]
+
+
+def as_number(value: Any, name: str, domain: Domain = POSITIVE) -> float:
+    """Check a single number."""
+    number = as_parameter(value, name, domain)
+    if number.ndim:
+        raise ValueError(f"{name} must be one number, not {number.size} of them.")
+    return float(number)
+
+
+def as_count(value: Any, name: str, *, least: int = 1) -> int:
+    """Check a whole number, such as a sample size."""
+    domain = Domain(f"a whole number, at least {least}", least, whole=True)
+    number = as_number(value, name, domain)
+    if not number.is_integer():
+        raise ValueError(f"{name} must be {domain.description}: got {value!r}.")
+    return int(number)
+
+
+def check_choice(value: Any, name: str, choices: tuple[str, ...]) -> None:
+    """Check that an option is one of the names it may be."""
+    if not isinstance(value, str) or value not in choices:
+        listed = ", ".join(repr(choice) for choice in choices)
+        raise ValueError(f"{name} must be one of {listed}: got {value!r}.")

@@ -1,0 +1,127 @@
+"""The picture of a fit: does the marginal match, and how far do estimates move?"""
+
+from typing import TYPE_CHECKING
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, NullFormatter
+
+from ..distributions import Counts
+from ..special import Array, Real
+from .style import COLORS, STYLES
+
+if TYPE_CHECKING:
+    from ..fitting import Fit
+
+_MOST_POINTS = 2000
+
+
+def _by_rank(values: Array, count: int) -> Array:
+    """Return the positions of up to ``count`` values, from the least to the greatest."""
+    ranks = np.linspace(0, values.size - 1, min(count, values.size)).round().astype(int)
+    return np.argsort(values)[ranks]
+
+
+def _bin_edges(x: Array, *, counts: bool) -> tuple[Array, bool]:
+    """Return a histogram's edges, and whether they suit a log axis."""
+    low, middle, high = np.quantile(x, [0.002, 0.5, 0.998])
+    bins = int(np.clip(1.5 * np.sqrt(x.size), 6, 40))
+    if counts:
+        width = np.ceil((high - low + 1) / 40)
+        return np.arange(np.floor(low), high + width + 1, width) - 0.5, False
+    if x.min() > 0 and high > 8 * middle:
+        return np.geomspace(x.min(), x.max(), bins + 1), True
+    return np.histogram_bin_edges(x, bins, (low, high) if x.size > 500 else None), False
+
+
+def _draw_marginal(ax: Axes, fit: "Fit") -> None:
+    x, known = fit.sample.x, fit.sample.known
+    if np.ndim(known):
+        # Units differ in exposure or df, so the curve averages their marginals.
+        known = known[_by_rank(known, 500), None]
+    marginal = fit.model.mixture(known)
+    counts = isinstance(marginal, Counts)
+    edges, log = _bin_edges(x, counts=counts)
+    observed = np.histogram(x, edges)[0]
+    expected = x.size * np.diff(np.atleast_2d(marginal.cdf(edges)).mean(axis=0))
+    middles = np.sqrt(edges[1:] * edges[:-1]) if log else (edges[1:] + edges[:-1]) / 2
+    ax.stairs(observed, edges, fill=True, color=COLORS["grey"], alpha=0.6, label="data")
+    ax.plot(
+        middles,
+        expected,
+        marker="." if counts else None,
+        **STYLES[fit.method] | {"label": "fit"},
+    )
+    hidden = x.size - observed.sum()
+    ax.set(
+        xlabel=f"x ({hidden:,} off the axis)" if hidden else "x",
+        ylabel="number of values",
+    )
+    ax.set(
+        xscale="log" if log else "linear",
+        ylim=(0, 1.3 * max(observed.max(), expected.max())),
+    )
+    if not log:
+        ax.xaxis.set_major_locator(MaxNLocator(4, integer=counts))
+    ax.legend(
+        ncols=2, loc="upper center", columnspacing=1, handlelength=1.2, borderaxespad=0
+    )
+    ax.set_title("Marginal")
+
+
+def _spans_decades(values: Array) -> bool:
+    return bool(values.min() > 0 and values.max() > 30 * values.min())
+
+
+def _draw_shrinkage(ax: Axes, fit: "Fit") -> None:
+    ax.set(title="Shrinkage", xlabel="raw estimate", ylabel="Bayes estimate")
+    if "v" in fit.limits:
+        ax.text(
+            0.5,
+            0.5,
+            "θ cannot be estimated\nuntil v is fixed",
+            ha="center",
+            transform=ax.transAxes,
+        )
+        ax.set(xticks=[], yticks=[])
+        return
+    raw = fit.model.raw(fit.sample)
+    shown = _by_rank(raw, _MOST_POINTS)
+    raw, posterior = raw[shown], fit.model.update(fit.sample)[shown]
+    drawn: list[Real] = []
+    for name, power, marker in (("delta_2", 1, "x"), ("delta_s", -1, ".")):
+        estimate = posterior.power_mean(power)
+        exists = (estimate > 0) & (estimate < np.inf)
+        ax.plot(
+            raw[exists],
+            estimate[exists],
+            marker=marker,
+            markersize=4,
+            **STYLES[name] | {"linestyle": "none"},
+        )
+        drawn += [estimate[exists]]
+    estimates = np.concatenate(drawn)
+    if _spans_decades(raw) and estimates.max() > 10 * estimates.min():
+        ax.set(xscale="log", yscale="log")
+    elif raw.min() > 0 and raw.max() > 30 * np.median(raw):
+        ax.set(xscale="log")
+    ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
+    line = (
+        np.geomspace(*ax.get_xlim(), 200) if ax.get_xscale() == "log" else ax.get_xlim()
+    )
+    ax.plot(line, line, color=COLORS["grey"], linewidth=1, label="equal", zorder=0)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_minor_formatter(NullFormatter())
+        if axis.get_scale() == "linear":
+            axis.set_major_locator(MaxNLocator(4))
+    ax.legend(handlelength=1, labelspacing=0.2)
+
+
+def plot_fit(fit: "Fit") -> Figure:
+    """Draw the fitted marginal over the data, and raw against shrunk estimates."""
+    fig, (left, right) = plt.subplots(1, 2, figsize=(6.4, 3.4), layout="constrained")
+    _draw_marginal(left, fit)
+    _draw_shrinkage(right, fit)
+    return fig

@@ -1,0 +1,88 @@
+"""A study's summary as a table that reads like the monograph's."""
+
+import math
+
+import pandas as pd
+
+from .tables import SYMBOLS, table
+from .text import Markup
+
+_KEYS = ("epsilon", "n", "index", "quantity", "parameter", "measure", "method")
+_NAMES = {
+    "mle": "MLE",
+    "mean_d": "mean statistic",
+    "mean_p": "mean p-value",
+    "share_smallest_d": "share with least statistic",
+    "share_largest_p": "share with greatest p-value",
+    "share_accepted": "share accepted at 5%",
+    "mean_error": "mean error",
+    "share_closer": "share closer",
+    "mse": "MSE",
+    "mae": "MAE",
+    "mee": "MEE",
+}
+
+
+def _name(key: object) -> Markup:
+    if isinstance(key, str):
+        return Markup(_NAMES.get(key) or SYMBOLS.get(key, key))
+    return Markup(f"{key:,g}" if isinstance(key, float) else f"{key:,}")
+
+
+def _cell(row: pd.Series) -> Markup:
+    """Return ours ± its standard error, and the published value in brackets."""
+    share = "epsilon" in row or any(str(key).startswith("share") for key in row)
+    error = row["stderr"]
+    decimals = (
+        2
+        if share or not error > 0
+        else int(min(max(1 - math.floor(math.log10(error)), 0), 9))
+    )
+    text = (
+        f"{row['value']:.{decimals}f} ± {error:.{decimals}f}"
+        if row["used"] > 1
+        else "none"
+    )
+    if "published" in row:
+        printed = f"{row['published']:.{2 if share else 4}f}"
+        text += f" [{printed}]" if row["agrees"] else f" [**{printed}**]"
+    return Markup(text.replace(" ±", "\u00a0±").replace("± ", "±\u00a0"))
+
+
+def _losses(summary: pd.DataFrame) -> str:
+    """Say how many fits failed or reached a limit."""
+    runs = summary[summary["method"] != "oracle"].drop_duplicates(["n", "method"])
+    parts = [
+        f"{_name(method)}, {rows['failed'].sum()} failed and {rows['boundary'].sum()} at a limit"
+        for method, rows in runs.groupby("method", sort=False)
+    ]
+    return f"Fits behind this table: {'; '.join(parts)}."
+
+
+def study_table(
+    summary: pd.DataFrame, caption: str, *, columns: str = "method"
+) -> None:
+    """Show a summary from ``stein_helpers.studies``, with Monte Carlo standard errors.
+
+    One key, ``columns``, runs across the top, and keys with a single value are hidden.
+    The caption gains the number of fits that failed or reached a limit. Published
+    values from ``beside_published`` appear in brackets, in bold if they disagree.
+    """
+    keys = [
+        k for k in _KEYS if k != columns and k in summary and summary[k].nunique() > 1
+    ]
+    cells: dict[tuple[Markup, ...], dict[Markup, Markup]] = {}
+    for _, row in summary.iterrows():
+        label = tuple(_name(row[key]) for key in keys)
+        cells.setdefault(label, {})[_name(row[columns])] = _cell(row)
+    rows = [
+        dict(zip(keys, label, strict=True)) | values for label, values in cells.items()
+    ]
+    legend = "Ours ± one Monte Carlo standard error"
+    if "published" in summary:
+        legend += " [published; bold if the two differ at the 1% level]"
+    table(
+        pd.DataFrame(rows, dtype=object),
+        f"{caption} {legend}. {_losses(summary)}",
+        index=False,
+    )

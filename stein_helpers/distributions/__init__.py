@@ -1,0 +1,31 @@
+"""Priors, posteriors and marginals, with SciPy's method names."""
+
+from .base import Continuous, Distribution
+from .beta_prime import BetaPrime, StudentT
+from .counts import Counts, NegativeBinomial, Poisson
+from .gamma_power import Gamma, GammaPower, InverseGamma, SqrtInverseGamma
+from .normal import Normal
+from .point_mass import PointMass
+from .positive import PositiveDistribution
+from .truncated import TruncatedInverseGamma
+from .uniform import Uniform, UniformMixture
+
+__all__ = [
+    "BetaPrime",
+    "Continuous",
+    "Counts",
+    "Distribution",
+    "Gamma",
+    "GammaPower",
+    "InverseGamma",
+    "NegativeBinomial",
+    "Normal",
+    "PointMass",
+    "Poisson",
+    "PositiveDistribution",
+    "SqrtInverseGamma",
+    "StudentT",
+    "TruncatedInverseGamma",
+    "Uniform",
+    "UniformMixture",
+]

@@ -1,0 +1,111 @@
+"""The ratio of two gamma variables, and Student's t, whose square is such a ratio."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import special
+
+from ..checks import REAL, Domain
+from ..special import Array, Real, log_beta, log_beta_kernel, piecewise
+from .base import Continuous, on_positive_axis
+
+
+def odds_cdf(a: Real, b: Real, odds: Real) -> Real:
+    """Return the chance that a Beta(a, b) variable has odds at or below ``odds``."""
+    # At long odds the probability rounds to 1, so work from its complement.
+    return piecewise(
+        odds > 1e3,
+        lambda a, b, odds: special.betaincc(b, a, 1 / (1 + odds)),
+        lambda a, b, odds: special.betainc(a, b, odds / (1 + odds)),
+        a,
+        b,
+        odds,
+    )
+
+
+def _odds_ppf(a: Real, b: Real, q: Real) -> Real:
+    return special.betaincinv(a, b, q) / special.betainccinv(b, a, q)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class BetaPrime(Continuous):
+    """``scale`` times a gamma variable of shape ``a`` over one of shape ``b``.
+
+    The Lomax (``a = 1``) and F distributions are special cases.
+    """
+
+    a: Real
+    b: Real
+    scale: Real
+
+    def _odds(self, x: Array) -> Real:
+        return np.abs(np.maximum(x, 0)) / self.scale
+
+    def _log_density(self, x: Array) -> Real:
+        inside = log_beta_kernel(self.a, self.b, self._odds(x)) - np.log(x)
+        at_zero = special.xlogy(self.a - 1, 0) + np.log(self.b / self.scale)
+        return on_positive_axis(x, inside, at_zero)
+
+    def _cdf(self, x: Array) -> Real:
+        return odds_cdf(self.a, self.b, self._odds(x))
+
+    def _sf(self, x: Array) -> Real:
+        return odds_cdf(self.b, self.a, 1 / self._odds(x))
+
+    def _ppf(self, q: Array) -> Real:
+        return self.scale * _odds_ppf(self.a, self.b, q)
+
+    def _isf(self, q: Array) -> Real:
+        return self.scale / _odds_ppf(self.b, self.a, q)
+
+    def _rvs(self, size: Any, rng: np.random.Generator) -> Real:
+        top = self.scale * rng.standard_gamma(self.a, size)
+        return top / rng.standard_gamma(self.b, size)
+
+    def mean(self) -> Real:
+        """Return the mean, which is infinite unless ``b > 1``."""
+        with np.errstate(divide="ignore"):
+            return self.scale * self.a / np.maximum(self.b - 1, 0)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class StudentT(Continuous):
+    """Student's t distribution, shifted by ``loc`` and stretched by ``scale``."""
+
+    df: Real
+    loc: Real
+    scale: Real
+    domains: ClassVar[dict[str, Domain]] = {"loc": REAL}
+
+    def _log_density(self, x: Array) -> Real:
+        odds = ((x - self.loc) / self.scale) ** 2 / self.df
+        constant = log_beta(self.df / 2, 0.5) + np.log(self.scale * np.sqrt(self.df))
+        return -constant - (self.df + 1) / 2 * np.log1p(odds)
+
+    def _standard_cdf(self, t: Real) -> Real:
+        return special.stdtr(self.df, t)
+
+    def _standard_ppf(self, q: Array) -> Real:
+        # SciPy's own inverse returns +∞ at q = 0.
+        odds = _odds_ppf(self.df / 2, 0.5, 2 * np.minimum(q, 1 - q))
+        return np.sign(q - 0.5) * np.sqrt(self.df / odds)
+
+    def _cdf(self, x: Array) -> Real:
+        return self._standard_cdf((x - self.loc) / self.scale)
+
+    def _sf(self, x: Array) -> Real:
+        return self._standard_cdf((self.loc - x) / self.scale)
+
+    def _ppf(self, q: Array) -> Real:
+        return self.loc + self.scale * self._standard_ppf(q)
+
+    def _isf(self, q: Array) -> Real:
+        return self.loc - self.scale * self._standard_ppf(q)
+
+    def _rvs(self, size: Any, rng: np.random.Generator) -> Real:
+        return self.loc + self.scale * rng.standard_t(self.df, size)
+
+    def mean(self) -> Real:
+        """Return the mean, which is NaN unless ``df > 1``."""
+        return np.where(self.df > 1, self.loc, np.nan)[()]

@@ -1,0 +1,104 @@
+"""Distributions of counts: the Poisson, and its gamma mixture."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..incomplete_gamma import gammainc, gammaincc
+from ..special import Array, Real, log_beta_kernel, log_gamma_kernel
+from .base import QuantilesBySearch
+from .beta_prime import odds_cdf
+
+
+class Counts(QuantilesBySearch):
+    """A distribution on 0, 1, 2, ..."""
+
+    def logpmf(self, x: Real) -> Real:
+        """Return the log of the probability of ``x``."""
+        return self.log_density(x)
+
+    def pmf(self, x: Real) -> Real:
+        """Return the probability of ``x``."""
+        return np.exp(self.log_density(x))
+
+    # The same under the continuous names, so that one piece of code serves any model.
+    logpdf, pdf = logpmf, pmf
+
+    @abstractmethod
+    def _log_mass(self, count: Array) -> Real:
+        """Return the log probability of a whole number, zero or more."""
+
+    @abstractmethod
+    def _tail(self, count: Array, *, upper: bool) -> Real:
+        """Return the probability below a positive count, or else from it upwards."""
+
+    def _log_density(self, x: Array) -> Real:
+        impossible = (x < 0) | (x > np.floor(x)) | (x == np.inf)
+        return np.where(impossible, -np.inf, self._log_mass(x))
+
+    def _cdf(self, x: Array) -> Real:
+        inside = self._tail(np.floor(x) + 1, upper=False)
+        return np.where((x < 0) | (x == np.inf), x > 0, inside)
+
+    def _sf(self, x: Array) -> Real:
+        inside = self._tail(np.floor(x) + 1, upper=True)
+        return np.where((x < 0) | (x == np.inf), x < 0, inside)
+
+
+def _poisson_draws(mean: Real, size: Any, rng: np.random.Generator) -> Real:
+    if np.max(mean, initial=0) > 9e18:
+        raise ValueError("Counts this large cannot be simulated: the mean passes 9e18.")
+    return rng.poisson(mean, size)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Poisson(Counts):
+    """The Poisson distribution with mean ``mu``."""
+
+    mu: Real
+
+    def _log_mass(self, count: Array) -> Real:
+        positive = log_gamma_kernel(count, self.mu) - np.log(count)
+        return np.where(count == 0, -self.mu, positive)
+
+    def _tail(self, count: Array, *, upper: bool) -> Real:
+        return (gammainc if upper else gammaincc)(count, self.mu)
+
+    def _rvs(self, size: Any, rng: np.random.Generator) -> Real:
+        return _poisson_draws(self.mu, size, rng)
+
+    def mean(self) -> Real:
+        """Return the mean."""
+        return self.mu
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class NegativeBinomial(Counts):
+    """A Poisson count whose mean is G(α, β).
+
+    SciPy writes it as ``nbinom(alpha, beta / (beta + 1))``, which loses β's digits
+    when β is large.
+    """
+
+    alpha: Real
+    beta: Real
+
+    def _log_mass(self, count: Array) -> Real:
+        positive = log_beta_kernel(self.alpha, count, self.beta) - np.log(count)
+        return np.where(count == 0, -self.alpha * np.log1p(1 / self.beta), positive)
+
+    def _tail(self, count: Array, *, upper: bool) -> Real:
+        if upper:
+            return odds_cdf(count, self.alpha, 1 / self.beta)
+        return odds_cdf(self.alpha, count, self.beta)
+
+    def _rvs(self, size: Any, rng: np.random.Generator) -> Real:
+        return _poisson_draws(
+            rng.standard_gamma(self.alpha, size) / self.beta, size, rng
+        )
+
+    def mean(self) -> Real:
+        """Return the mean."""
+        return self.alpha / self.beta

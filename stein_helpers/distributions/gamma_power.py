@@ -1,0 +1,187 @@
+"""Powers of a gamma variable: the gamma, the inverse gamma and its square root."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import special
+
+from ..incomplete_gamma import beyond_scipy, gammainc, gammaincc
+from ..special import (
+    Array,
+    Real,
+    gamma_jensen_gap,
+    log_gamma_kernel,
+    log_gamma_ratio,
+    piecewise,
+    trigamma,
+)
+from .base import crossing, on_positive_axis
+from .positive import PositiveDistribution
+
+
+def _lower_quantile(a: Real, q: Real) -> Real:
+    def search(a: Real, q: Real) -> Real:
+        return crossing(lambda g: gammainc(a, g) >= q)
+
+    return piecewise(beyond_scipy(a, q), search, special.gammaincinv, a, q)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class GammaPower(PositiveDistribution):
+    """The distribution of ``θ = (g / rate) ** power``, for a standard gamma g."""
+
+    alpha: Real
+    beta: Real
+    power: ClassVar[float]
+
+    @classmethod
+    def swap_rate(cls, value: Real) -> Real:
+        """Convert β to the underlying gamma's rate, or back."""
+        return value if cls.power > 0 else 1 / value
+
+    @property
+    def rate(self) -> Real:
+        """The underlying gamma's rate: β for the gamma, and 1/β for the others."""
+        return self.swap_rate(self.beta)
+
+    @classmethod
+    def from_rate(cls, shape: Real, rate: Real) -> Self:
+        """Build from the underlying gamma's shape and rate."""
+        return cls.unchecked(
+            alpha=np.float64(shape), beta=cls.swap_rate(np.float64(rate))
+        )
+
+    def updated(self, k: Real, total: Real) -> Self:
+        """Apply the conjugate update: data add ``k`` to the shape, ``T`` to the rate."""
+        return self.from_rate(self.alpha + k, self.rate + total)
+
+    def _to_gamma(self, theta: Array) -> Real:
+        return self.rate * np.abs(np.maximum(theta, 0)) ** (1 / self.power)
+
+    def _from_gamma(self, g: Real) -> Real:
+        return g / self.beta if self.power == 1 else (g * self.beta) ** self.power
+
+    def _log_density(self, x: Array) -> Real:
+        g = self._to_gamma(x)
+        inside = log_gamma_kernel(self.alpha, g) - np.log(abs(self.power) * x)
+        at_zero = special.xlogy(self.alpha - 1, 0) + np.log(self.beta)
+        inside = np.where(g == np.inf, -np.inf, inside)
+        return on_positive_axis(x, inside, at_zero if self.power == 1 else -np.inf)
+
+    def _cdf(self, x: Array) -> Real:
+        return (gammainc if self.power > 0 else gammaincc)(
+            self.alpha, self._to_gamma(x)
+        )
+
+    def _sf(self, x: Array) -> Real:
+        return (gammaincc if self.power > 0 else gammainc)(
+            self.alpha, self._to_gamma(x)
+        )
+
+    def _ppf(self, q: Array) -> Real:
+        quantile = _lower_quantile if self.power > 0 else special.gammainccinv
+        return self._from_gamma(quantile(self.alpha, q))
+
+    def _isf(self, q: Array) -> Real:
+        quantile = special.gammainccinv if self.power > 0 else _lower_quantile
+        return self._from_gamma(quantile(self.alpha, q))
+
+    def _rvs(self, size: Any, rng: np.random.Generator) -> Real:
+        return self._from_gamma(rng.standard_gamma(self.alpha, size))
+
+    def _if_finite(self, order: float, formula: Callable[[Real], Real]) -> Real:
+        """Apply a formula to the shapes for which ``E[g^order]`` is finite."""
+
+        def infinite(a: Real) -> Real:
+            return np.full(np.shape(a), np.inf)
+
+        return piecewise(self.alpha <= -order, infinite, formula, self.alpha)
+
+    def power_mean(self, q: float) -> Real:
+        """Return ``E[θ^q]^(1/q)``: ∞ or 0 where that expectation is infinite."""
+        order = self.power * q
+        if order == 1:
+            g = self.alpha
+        elif order == -1:
+            g = np.maximum(self.alpha - 1, 0)
+        else:
+            g = np.exp(
+                self._if_finite(order, lambda a: log_gamma_ratio(a, order)) / order
+            )
+        with np.errstate(divide="ignore"):
+            return self._from_gamma(g)
+
+    def jensen_gap(self, q: float) -> Real:
+        """Return ``log E[θ^q] - q E[log θ]``, which depends on the shape alone."""
+        order = self.power * q
+        gap = self._if_finite(order, lambda a: gamma_jensen_gap(a, order))
+        return gap[()] if np.shape(gap) == self.shape else np.full(self.shape, gap)
+
+    def mean_log(self) -> Real:
+        """Return ``E[log θ]``."""
+        return self.power * (special.digamma(self.alpha) - np.log(self.rate))
+
+    def var_log(self) -> Real:
+        """Return ``Var[log θ]``."""
+        return np.full(self.shape, self.power**2 * trigamma(self.alpha))[()]
+
+    def size_biased(self) -> Self:
+        """Return the distribution with density ``θ pdf(θ) / E[θ]``."""
+        return self.updated(self.power, 0.0)
+
+
+class Gamma(GammaPower):
+    r"""G(α, β), with density proportional to :math:`θ^{α-1} e^{-βθ}`.
+
+    SciPy writes it as ``gamma(alpha, scale=1 / beta)``.
+
+    Examples
+    --------
+    >>> print(Gamma(alpha=3, beta=2).mean())
+    1.5
+    """
+
+    power = 1.0
+
+    def log_laplace(self, c: float) -> Real:
+        """Return ``log E[exp(-c θ)]``, which is finite for ``c > -β``."""
+        with np.errstate(divide="ignore"):
+            return -self.alpha * np.log1p(np.maximum(c / self.beta, -1))
+
+
+class InverseGamma(GammaPower):
+    r"""IG(α, β), with density proportional to :math:`θ^{-α-1} e^{-1/(βθ)}`.
+
+    Most textbooks write b = 1/β. SciPy writes ``invgamma(alpha, scale=1 / beta)``.
+
+    Examples
+    --------
+    >>> print(InverseGamma(alpha=3, beta=0.25).mean())
+    2.0
+    """
+
+    power = -1.0
+
+    def log_laplace(self, c: float) -> Real:
+        """Return ``log E[exp(-c θ)]``, or NaN where the Bessel formula fails."""
+        if c < 0:
+            return super().log_laplace(c)
+        root = np.sqrt(c * self.rate)
+        result = np.log(2 * special.kve(self.alpha, 2 * root)) - 2 * root
+        result = result + self.alpha * np.log(root) - special.gammaln(self.alpha)
+        # The Bessel function overflows at large shapes, and the sum cancels near 0.
+        return np.where(result < -1e-3, result, np.nan)
+
+
+class SqrtInverseGamma(GammaPower):
+    """SRIG(α, β): the square root of an IG(α, β) variable.
+
+    Examples
+    --------
+    >>> print(SqrtInverseGamma(alpha=3, beta=0.25).moment(2).round(12))
+    2.0
+    """
+
+    power = -0.5

@@ -1,0 +1,110 @@
+"""The inverse gamma distribution, cut off below: the uniform model's posterior."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import special
+
+from .. import incomplete_gamma as incomplete
+from ..checks import NONNEGATIVE, Domain
+from ..special import Array, Real, piecewise
+from .base import crossing
+from .gamma_power import InverseGamma
+from .positive import PositiveDistribution
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class TruncatedInverseGamma(PositiveDistribution):
+    """IG(α, β), given that θ exceeds ``lower``.
+
+    With ``g = 1 / (β θ)`` this is a standard gamma variable kept below a cut.
+    """
+
+    alpha: Real
+    beta: Real
+    lower: Real
+    domains: ClassVar[dict[str, Domain]] = {"lower": NONNEGATIVE}
+
+    def _to_gamma(self, theta: Real) -> Real:
+        with np.errstate(divide="ignore"):
+            return 1 / (self.beta * np.abs(np.maximum(theta, self.lower)))
+
+    @property
+    def _cut(self) -> Real:
+        return self._to_gamma(self.lower)
+
+    def _log_kept(self, theta: Real) -> Real:
+        return incomplete.log_gammainc(self.alpha, self._to_gamma(theta))
+
+    def _log_density(self, x: Array) -> Real:
+        whole = InverseGamma.unchecked(alpha=self.alpha, beta=self.beta).logpdf(x)
+        return np.where(x < self.lower, -np.inf, whole - self._log_kept(self.lower))
+
+    def _cdf(self, x: Array) -> Real:
+        g, cut = self._to_gamma(x), self._cut
+        # Far above the mean of g, upper tails keep the digits that lower ones lose.
+        above = incomplete.gammaincc(self.alpha, cut)
+        between = (incomplete.gammaincc(self.alpha, g) - above) / (1 - above)
+        log_sf = self._log_kept(x) - self._log_kept(self.lower)
+        return np.where(g > self.alpha, between, 0 - np.expm1(log_sf))
+
+    def _sf(self, x: Array) -> Real:
+        return np.exp(self._log_kept(x) - self._log_kept(self.lower))
+
+    def _ppf(self, q: Array) -> Real:
+        above = incomplete.gammaincc(self.alpha, self._cut)
+        g = special.gammainccinv(self.alpha, above + q * (1 - above))
+        from_above = np.maximum(1 / (self.beta * g), self.lower)
+        accurate = g > self.alpha
+        return np.where(accurate, from_above, self._isf(np.where(accurate, 0, 1 - q)))
+
+    def _isf(self, q: Array) -> Real:
+        def search(a: Real, log_p: Real) -> Real:
+            return crossing(lambda g: incomplete.log_gammainc(a, g) >= log_p)
+
+        def direct(a: Real, log_p: Real) -> Real:
+            return special.gammaincinv(a, np.exp(log_p))
+
+        log_p = np.log(q) + self._log_kept(self.lower)
+        deep = incomplete.beyond_scipy(self.alpha, np.exp(log_p)) & (q > 0)
+        g = piecewise(deep, search, direct, self.alpha, log_p)
+        return np.maximum(1 / (self.beta * g), self.lower)
+
+    def _rvs(self, size: Any, rng: np.random.Generator) -> Real:
+        return self._isf(1 - rng.random(size))
+
+    def _if_finite(
+        self, q: float, formula: Callable[[Real, Real, float], Real]
+    ) -> Real:
+        """Apply a formula in ``g`` to the shapes for which ``E[θ^q]`` is finite."""
+        return piecewise(
+            self.alpha <= q,
+            lambda a, c: np.full(np.broadcast(a, c).shape, np.inf),
+            lambda a, c: formula(a, c, -q),
+            self.alpha,
+            self._cut,
+        )[()]
+
+    def power_mean(self, q: float) -> Real:
+        """Return ``E[θ^q]^(1/q)``: ∞ where that expectation is infinite."""
+        return (
+            np.exp(self._if_finite(q, incomplete.truncated_log_moment) / q) / self.beta
+        )
+
+    def jensen_gap(self, q: float) -> Real:
+        """Return ``log E[θ^q] - q E[log θ]``."""
+        return self._if_finite(q, incomplete.truncated_jensen_gap)
+
+    def mean_log(self) -> Real:
+        """Return ``E[log θ]``."""
+        return -np.log(self.beta) - incomplete.truncated_mean_log(self.alpha, self._cut)
+
+    def var_log(self) -> Real:
+        """Return ``Var[log θ]``."""
+        return incomplete.truncated_var_log(self.alpha, self._cut)[()]
+
+    def size_biased(self) -> Self:
+        """Return the distribution with density ``θ pdf(θ) / E[θ]``."""
+        return self.unchecked(alpha=self.alpha - 1, beta=self.beta, lower=self.lower)

@@ -1,0 +1,77 @@
+"""The uniform distribution, and its mixture over an inverse gamma upper end."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..incomplete_gamma import gammainc, gammaincc, log_gammainc, truncated_shortfall
+from ..special import Array, Real
+from .base import Continuous, QuantilesBySearch
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Uniform(Continuous):
+    """The uniform distribution from 0 to ``upper``."""
+
+    upper: Real
+
+    def _log_density(self, x: Array) -> Real:
+        return np.where((x < 0) | (x > self.upper), -np.inf, 0 * x - np.log(self.upper))
+
+    def _cdf(self, x: Array) -> Real:
+        return np.clip(x / self.upper, 0, 1)
+
+    def _sf(self, x: Array) -> Real:
+        return self._cdf(self.upper - x)
+
+    def _ppf(self, q: Array) -> Real:
+        return self.upper * q
+
+    def _isf(self, q: Array) -> Real:
+        return self.upper * (1 - q)
+
+    def _rvs(self, size: Any, rng: np.random.Generator) -> Real:
+        return self._isf(rng.random(size))
+
+    def mean(self) -> Real:
+        """Return the mean."""
+        return self.upper / 2
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class UniformMixture(Continuous, QuantilesBySearch):
+    """A uniform variable from 0 to θ, where θ is IG(α, β).
+
+    Its density is ``α β P(α + 1, c)``, with ``c = 1 / (β x)``.
+    """
+
+    alpha: Real
+    beta: Real
+
+    def _cut(self, x: Array) -> Real:
+        return 1 / (self.beta * np.abs(np.maximum(x, 0)))
+
+    def _log_density(self, x: Array) -> Real:
+        kept = log_gammainc(self.alpha + 1, self._cut(x))
+        return np.where(x < 0, -np.inf, np.log(self.alpha * self.beta) + kept)
+
+    def _cdf(self, x: Array) -> Real:
+        cut = self._cut(x)
+        inside = self.alpha / cut * gammainc(self.alpha + 1, cut)
+        return np.where(cut == 0, 1.0, inside + gammaincc(self.alpha, cut))
+
+    def _sf(self, x: Array) -> Real:
+        cut = self._cut(x)
+        kept = gammainc(self.alpha, cut)
+        return np.where(kept == 0, 0.0, kept * truncated_shortfall(self.alpha, cut))
+
+    def _rvs(self, size: Any, rng: np.random.Generator) -> Real:
+        return (1 - rng.random(size)) / (
+            self.beta * rng.standard_gamma(self.alpha, size)
+        )
+
+    def mean(self) -> Real:
+        """Return the mean, which is infinite unless ``α > 1``."""
+        with np.errstate(divide="ignore"):
+            return 0.5 / (self.beta * np.maximum(self.alpha - 1, 0))

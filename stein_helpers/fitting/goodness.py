@@ -1,0 +1,160 @@
+"""How far data lie from a marginal distribution, and whether that is too far."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from ..distributions import Counts, Distribution
+from ..sample import Sample
+from ..special import Array, Real
+
+_LEAST_EXPECTED = 5
+
+
+@dataclass(frozen=True, repr=False)
+class GoodnessOfFit:
+    """The result of a fit test. A small ``pvalue`` speaks against the model.
+
+    Attributes
+    ----------
+    test
+        ``"Kolmogorov-Smirnov"`` or ``"chi-square"``.
+    statistic, pvalue
+        The distance between data and model, and the chance of one as large.
+    n_resamples
+        The number of bootstrap samples, or 0 for the plain test.
+    n_redrawn
+        Bootstrap samples that could not be fitted, and were replaced. The real data
+        could be fitted, so the comparison is with samples that can.
+    """
+
+    test: str
+    statistic: float
+    pvalue: float
+    n_resamples: int = 0
+    n_redrawn: int = 0
+
+    def __repr__(self) -> str:
+        how = (
+            f"bootstrap, {self.n_resamples} resamples" if self.n_resamples else "plain"
+        )
+        how += f", {self.n_redrawn} redrawn" * bool(self.n_redrawn)
+        return (
+            f"{self.test} test ({how}): statistic {self.statistic:.4g}, "
+            f"p-value {self.pvalue:.3g}"
+        )
+
+
+def ks_distance(ordered: Array, cdf: Callable[[Array], Array]) -> float:
+    """Return the exact Kolmogorov-Smirnov statistic from few values of the cdf.
+
+    A cdf only rises, so its values at the ends of a stretch of the ordered data bound
+    the distance inside. Only stretches that could hold the maximum are looked into.
+    """
+    n = ordered.size
+    strides = (
+        [stride for stride in (256, 64, 16, 4) if stride**2 < n / 2] if n > 300 else []
+    )
+    starts, length, largest = np.zeros(1, dtype=int), n - 1, 0.0
+    for stride in [*strides, 1]:
+        ranks = np.minimum(
+            starts[:, None] + np.arange(0, length + stride, stride), n - 1
+        )
+        excess = n * cdf(ordered[ranks]) - ranks
+        largest = max(largest, excess.max(), 1 - excess.min())
+        bound = np.maximum(excess[:, 1:] - 1, -excess[:, :-1]) + stride
+        starts, length = ranks[:, :-1][bound > largest], stride
+        if not starts.size:
+            break
+    return float(largest / n)
+
+
+def _ks_pvalue(distance: float, n: int) -> float:
+    root = np.sqrt(n)
+    scaled = root * distance
+    if n >= 1000:
+        # Kolmogorov's limit with its first corrections: within 1e-4 of the exact value.
+        return float(
+            special.kolmogorov(scaled + 1 / (6 * root) + (scaled - 1) / (4 * n))
+        )
+    from scipy.stats import kstwo
+
+    return float(kstwo.sf(distance, n))
+
+
+def pooled_cells(x: Array, marginal: Distribution) -> tuple[Array, Array, Array]:
+    """Return each cell's largest count, with its observed and expected frequencies.
+
+    Cells are pooled from zero upwards until each expects at least five units (a fifth
+    of them, in a sample under 25). The last cell takes all that is left.
+    """
+    least = min(_LEAST_EXPECTED, x.size / 5)
+    edges: Real = np.arange(100.0)
+    if marginal.sf(edges[-1]) * x.size > least:
+        # Counts this spread out are first cut at the percentiles of a like gamma.
+        alpha = marginal.parameters.get("alpha", np.inf)
+        shape = 1 / (1 / alpha + 1 / marginal.mean())
+        cuts = (
+            special.gammaincinv(shape, np.arange(1, 100) / 100)
+            * marginal.mean()
+            / shape
+        )
+        edges = np.unique(np.floor(cuts))
+    tops, reached = [], [0.0]
+    for edge, below in zip(
+        edges.tolist(), (x.size * marginal.cdf(edges)).tolist(), strict=True
+    ):
+        if below - reached[-1] >= least and x.size - below >= least:
+            tops.append(edge)
+            reached.append(below)
+    observed = np.bincount(np.searchsorted(tops, x), minlength=len(tops) + 1)
+    return np.array([*tops, np.inf]), observed, np.diff([*reached, x.size])
+
+
+def _chi_square(observed: Array, expected: Real) -> float:
+    return float(np.sum((observed - expected) ** 2 / expected))
+
+
+def distance(sample: Sample, marginal: Distribution) -> tuple[str, float]:
+    """Return the name and the value of the statistic that suits these data."""
+    x, alike = sample.x, not np.ndim(sample.known)
+    if not isinstance(marginal, Counts):
+        if alike:
+            return "Kolmogorov-Smirnov", ks_distance(np.sort(x), marginal.cdf)
+        return "Kolmogorov-Smirnov", ks_distance(np.sort(marginal.cdf(x)), np.asarray)
+    if alike:
+        return "chi-square", _chi_square(*pooled_cells(x, marginal)[1:])
+    # Each count has its own distribution, so the cells are tenths of probability. A
+    # count is spread evenly over the stretch of probability that it covers.
+    top = marginal.cdf(x)
+    mass = np.maximum(marginal.pmf(x), 1e-15)
+    inner = [
+        np.clip(1 - (top - edge) / mass, 0, 1).sum() for edge in np.arange(1, 10) / 10
+    ]
+    return "chi-square", _chi_square(np.diff([0, *inner, x.size]), x.size / 10)
+
+
+def plain_test(sample: Sample, marginal: Distribution, n_fitted: int) -> GoodnessOfFit:
+    """Refer the statistic to its textbook distribution, as the monograph does."""
+    if not sample.x.size or sample.x.ndim != 1:
+        raise ValueError("A fit test needs x to be one column with at least one value.")
+    counts = isinstance(marginal, Counts)
+    if sample.codes is not None or (counts and np.ndim(sample.known)):
+        raise ValueError(
+            "The plain test has no reference distribution for groups or for unequal "
+            "exposures. Use the bootstrap, which is the default of fit.goodness_of_fit()."
+        )
+    if not counts:
+        test, statistic = distance(sample, marginal)
+        return GoodnessOfFit(test, statistic, _ks_pvalue(statistic, sample.x.size))
+    _, observed, expected = pooled_cells(sample.x, marginal)
+    df = observed.size - 1 - n_fitted
+    if df < 1:
+        raise ValueError(
+            f"These counts fill only {observed.size} pooled cells, which leaves the "
+            "plain chi-square test no degrees of freedom. Use the bootstrap."
+        )
+    statistic = _chi_square(observed, expected)
+    return GoodnessOfFit("chi-square", statistic, float(special.chdtrc(df, statistic)))

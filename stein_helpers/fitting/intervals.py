@@ -1,0 +1,179 @@
+"""Intervals for each unit's θ that allow for the uncertainty in the fitted prior.
+
+The hyperparameters get a prior of their own: flat in the log rate and in μ, and
+uniform in ``1 / (1 + √s)`` for each shape s (α, v, κ). Importance sampling draws from
+their posterior. A unit's interval then comes from the average of its posteriors under
+those draws. The draws are quasi-random, so the same data always give the same table.
+"""
+
+from functools import partial
+
+import numpy as np
+from scipy.special import expit, logit, ndtri
+
+from ..distributions import PositiveDistribution
+from ..likelihoods import Likelihood
+from ..likelihoods.base import LOG_INFINITE
+from ..models.base import Model
+from ..sample import Sample
+from ..special import Array
+from .solver import climb, covariance, maximise
+
+_ANCHORS = (
+    400  # More units than this are interpolated, where one number describes each.
+)
+_BLOCK = 2**17  # The most terms held in memory at once.
+
+
+def _log_hyperprior(log_shape: Array) -> Array:
+    return -np.logaddexp(-log_shape / 2, 0) - np.logaddexp(log_shape / 2, 0)
+
+
+def _posterior_mode(
+    likelihood: Likelihood, point: Array, shapes: list[int]
+) -> tuple[Array, Array]:
+    """Return the mode of the hyperparameters' posterior, and the Hessian there."""
+
+    def derivatives(point: Array) -> tuple[float, Array, Array]:
+        value, gradient, hessian = likelihood.derivatives(point)
+        share = expit(point[shapes] / 2)
+        gradient[shapes] += 0.5 - share
+        hessian[shapes, shapes] -= share * (1 - share) / 2
+        return value + _log_hyperprior(point[shapes]).sum(), gradient, hessian
+
+    for i in shapes:
+        if point[i] >= LOG_INFINITE:
+            point = likelihood.moved(point, likelihood.names[i], np.log(100))
+    peak = climb(likelihood, point, derivatives)
+    mode = peak.point if peak else point
+    return mode, derivatives(mode)[2]
+
+
+def _standard_draws(count: int, dimensions: int) -> Array:
+    """Return evenly spread logistic draws, in pairs of opposite sign."""
+    steps = np.sqrt([2, 3, 5, 7, 11, 13])[:dimensions]
+    half = logit(np.outer(steps, np.arange(1, count // 2 + 1)) % 1)
+    return np.hstack([half, -half])
+
+
+def _weighted_draws(likelihood: Likelihood, point: Array) -> tuple[Array, Array]:
+    """Return points (as columns) and weights that follow the posterior."""
+    names = likelihood.names
+    free = [i for i, name in enumerate(names) if name not in likelihood.fixed]
+    shapes = [i for i in free if names[i] in likelihood.limits]
+    mode, hessian = _posterior_mode(likelihood, point, shapes)
+
+    # Start from the normal approximation, carried over to straightened coordinates.
+    centre = likelihood.straighten(mode)
+    nudged = likelihood.straighten(mode[:, None] + 1e-6 * np.eye(mode.size))
+    jacobian = ((nudged - centre[:, None]) / 1e-6)[np.ix_(free, free)]
+    inverse = covariance(hessian, free)
+    spread = np.eye(len(free)) if inverse is None else jacobian @ inverse @ jacobian.T
+
+    count = int(np.clip(2e6 / likelihood.n_terms, 32, 2048))
+    standard = _standard_draws(count, len(free))
+    log_proposal = _log_hyperprior(2 * standard).sum(axis=0)
+    blocks = 1 + count * likelihood.n_terms // _BLOCK
+    for _ in range(4):
+        draws = np.repeat(centre[:, None], standard.shape[1], axis=1)
+        draws[free] += 0.62 * np.linalg.cholesky(spread) @ standard
+        points = likelihood.straighten(draws, undo=True)
+        parts = np.array_split(points, min(blocks, points.shape[1]), axis=1)
+        log_weight = np.concatenate([likelihood.value(part) for part in parts])
+        log_weight += _log_hyperprior(points[shapes]).sum(axis=0) - log_proposal
+        usable = np.isfinite(log_weight) & (points[1] > likelihood.floor)
+        usable &= (points[shapes] < LOG_INFINITE).all(axis=0)
+        weights = np.where(usable, np.exp(log_weight - log_weight[usable].max()), 0)
+        weights /= weights.sum()
+        effective = 1 / (weights @ weights)
+        if effective > 0.4 * count:
+            break
+        centre[free] = draws[free] @ weights
+        deviations = draws[free] - centre[free, None]
+        trust = effective / (effective + 10)
+        spread = trust * (deviations * weights) @ deviations.T + (1 - trust) * spread
+    return points, weights
+
+
+def plausible_models(
+    family: type[Model], sample: Sample, fixed: dict[str, float], count: int
+) -> list[Model]:
+    """Return equally likely draws from the posterior of the hyperparameters."""
+    likelihood, point = maximise(partial(family.likelihood, sample, fixed))
+    with np.errstate(all="ignore"):
+        points, weights = _weighted_draws(likelihood, point)
+    # Evenly spaced picks, in order of α, represent the weights better than random ones.
+    order = np.argsort(points[0 if "alpha" not in fixed else 1])
+    picks = np.searchsorted(np.cumsum(weights[order]), (np.arange(count) + 0.5) / count)
+    chosen = points[:, order[picks]].T
+    return [family.from_rate(likelihood.parameters(p), fixed) for p in chosen]
+
+
+def mixture_quantile(parts: PositiveDistribution, q: float) -> Array:
+    """Return a quantile of each column's equal mixture of posteriors.
+
+    Newton's method runs on the normal score of the cdf against log θ, which is nearly
+    a straight line, inside a bracket that catches any wild step.
+    """
+    log_theta = np.log(np.clip(parts[parts.shape[0] // 2].ppf(q), 1e-300, 1e300))
+    low, high = np.full((2, log_theta.size), [[-745.0], [709.0]])
+    active = np.arange(log_theta.size)
+    for attempt in range(100):
+        t, units = log_theta[active], parts[:, active] if attempt else parts
+        theta = np.exp(t)
+        score = ndtri(units.cdf(theta).mean(axis=0))
+        miss = ndtri(q) - score
+        slope = units.pdf(theta).mean(axis=0) * theta
+        slope *= np.sqrt(2 * np.pi) * np.exp(score**2 / 2)
+        low[active] = np.where(miss > 0, t, low[active])
+        high[active] = np.where(miss > 0, high[active], t)
+        newton = t + miss / slope
+        inside = (newton >= low[active]) & (newton <= high[active])
+        reach = 0.25 * 2.0**attempt
+        fallback = np.clip((low + high)[active] / 2, t - reach, t + reach)
+        log_theta[active] = np.where(inside, newton, fallback)
+        done = (inside & (np.abs(miss) < 0.03)) | ((high - low)[active] < 1e-12)
+        active = active[~done]
+        if not active.size:
+            break
+    return np.exp(log_theta)
+
+
+def _anchors(model: Model, sample: Sample) -> Array | None:
+    """Return the values of x at which to compute intervals, if x alone sets them."""
+    if sample.codes is not None or np.ndim(sample.known):
+        return None
+    distinct = np.unique(sample.x)
+    if distinct.size <= _ANCHORS:
+        return distinct
+    # Ranks crowd towards both ends, where the values lie far apart.
+    ranks = expit(np.linspace(-1, 1, _ANCHORS) * np.log(4 * distinct.size))
+    return np.unique(distinct[np.rint(ranks * (distinct.size - 1)).astype(int)])
+
+
+def full_intervals(
+    model: Model, sample: Sample, fixed: dict[str, float], level: float
+) -> tuple[Array, Array]:
+    """Return the lower and upper ends of every unit's interval."""
+    anchors = _anchors(model, sample)
+    units = sample if anchors is None else Sample(anchors, sample.known)
+    # The more units there are, the less the draws differ, and the fewer are needed.
+    count = int(np.clip(1e5 / units.n_units, 8, 256))
+    posteriors = [
+        draw.update(units)
+        for draw in plausible_models(type(model), sample, fixed, count)
+    ]
+    parts = type(posteriors[0]).unchecked(
+        **{
+            name: np.array([np.atleast_1d(p.parameters[name]) for p in posteriors])
+            for name in posteriors[0].parameters
+        }
+    )
+    with np.errstate(all="ignore"):
+        lower, upper = (mixture_quantile(parts, (1 + s * level) / 2) for s in (-1, 1))
+    if anchors is None:
+        return lower, upper
+    scale = np.log if anchors[0] > 0 else np.asarray
+    at, grid = scale(sample.x), scale(anchors)
+    lower, upper = (np.exp(np.interp(at, grid, np.log(end))) for end in (lower, upper))
+    return lower, upper

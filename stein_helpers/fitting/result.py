@@ -1,0 +1,240 @@
+"""A fitted model: its hyperparameters, posteriors, table, test and picture."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..checks import Domain, as_count, as_number, check_choice
+from ..distributions import PositiveDistribution
+from ..distributions.base import Seed
+from ..estimates import bayes_estimate, summarize
+from ..losses import LossLike
+from ..models.base import Model
+from ..sample import Sample
+from ..special import INFINITE, Real
+from .goodness import GoodnessOfFit, distance, plain_test
+from .intervals import full_intervals
+from .report import describe
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+_LEVEL = Domain("between 0 and 1, such as 0.95", 1e-6, highest=1 - 1e-6)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """What a model's ``fit`` returns. Print it for a summary.
+
+    Attributes
+    ----------
+    model
+        The model at the estimates. At a limit it holds a huge stand-in for infinity.
+    fixed
+        The hyperparameters that were given, not estimated.
+    method
+        ``"mle"`` or ``"moments"``.
+    """
+
+    model: Model
+    sample: Sample
+    fixed: dict[str, float]
+    method: str
+    _errors: Callable[[], dict[str, float]]
+
+    @property
+    def limits(self) -> list[str]:
+        """The hyperparameters that ran off to infinity."""
+        values = self.model.params
+        return [
+            name
+            for name in values
+            if values[name] == INFINITE and name not in self.fixed and name != "beta"
+        ]
+
+    @property
+    def boundary(self) -> str | None:
+        """The limit at which the likelihood is highest, or ``None``.
+
+        It is ``"point prior"``, ``"infinite v"``, ``"infinite kappa"``, or
+        ``"point prior and infinite kappa"``.
+        """
+        names = (
+            "point prior" if n == "alpha" else f"infinite {n}" for n in self.limits
+        )
+        return " and ".join(names) or None
+
+    @property
+    def params(self) -> dict[str, float]:
+        """The hyperparameters by name, with their limits (0 or ∞) at a boundary."""
+        params = self.model.params | dict.fromkeys(self.limits, math.inf)
+        if {"alpha", "v"} & set(self.limits):
+            grows = ("alpha" in self.limits) == (self.model.prior_family.power > 0)
+            params["beta"] = math.inf if grows else 0.0
+        return params
+
+    @cached_property
+    def stderr(self) -> dict[str, float]:
+        """Standard errors by name; NaN where there is none.
+
+        There is none for a fixed hyperparameter, at a limit (except for μ), or for
+        moment estimates whose sample moments have infinite variance.
+        """
+        return dict.fromkeys(self.model.params, math.nan) | self._errors()
+
+    @cached_property
+    def log_likelihood(self) -> float:
+        """The exact marginal log-likelihood of the data, constants included."""
+        return self.model.log_marginal(self.sample)
+
+    @property
+    def marginal(self) -> Any:
+        """The fitted distribution of one observation, at the data's exposures or df."""
+        return self.model.marginal_with_default(self.sample.known)
+
+    @property
+    def prior(self) -> PositiveDistribution:
+        """The fitted prior."""
+        self._require_theta()
+        return self.model.prior
+
+    def _require_theta(self) -> None:
+        if "v" in self.limits:
+            raise ValueError(
+                "θ cannot be estimated from this fit: the likelihood is highest as v "
+                "grows without bound, and θ runs off with it. Fix v, as in "
+                "fit(x, v=2), or pass groups= so that replicates can show it."
+            )
+
+    def posterior(self, x: Any = None, **design: Any) -> PositiveDistribution:
+        """Return the posteriors of the fitted units, or of new data ``x``.
+
+        New data take ``groups=``, ``exposure=`` or ``df=`` as the model's own
+        ``posterior`` does. One exposure or df common to the fitted data carries over.
+        """
+        self._require_theta()
+        if x is None:
+            if design:
+                raise TypeError(f"{', '.join(design)} must come with new data x.")
+            return self.model.update(self.sample).map(
+                self.sample.restore, self.sample.labels
+            )
+        name = self.model.known_name
+        if name and design.get(name) is None:
+            if np.ndim(self.sample.known):
+                raise ValueError(
+                    f"The fit used one {name} per value: pass {name}= too."
+                )
+            design[name] = self.sample.known
+        return self.model.posterior(x, **design)
+
+    def table(
+        self,
+        *,
+        level: float = 0.95,
+        interval: str = "full",
+        loss: LossLike | None = None,
+    ) -> "pd.DataFrame":
+        """Return one row per unit, under the data's labels and in their order.
+
+        The columns are ``raw`` (the estimate from the unit's own data alone),
+        ``delta_s``, ``delta_2``, ``pesl_s``, ``lower`` and ``upper``. An omitted unit
+        keeps its row, filled with NaN.
+
+        Parameters
+        ----------
+        level
+            The probability that an interval holds its θ.
+        interval
+            ``"full"`` allows for the uncertainty in the fitted prior. ``"plug-in"``
+            treats the prior as known, and is too short when units are few. The point
+            estimates always use the fitted prior as it is.
+        loss
+            Adds a column ``estimate``: the Bayes estimate under this loss.
+        """
+        import pandas as pd
+
+        level = as_number(level, "level", _LEVEL)
+        check_choice(interval, "interval", ("full", "plug-in"))
+        self._require_theta()
+        posterior = self.model.update(self.sample)
+        summary = summarize(posterior)
+        columns: dict[str, Real] = {"raw": self.model.raw(self.sample)}
+        if loss is not None:
+            columns["estimate"] = bayes_estimate(posterior, loss)
+        columns |= {n: getattr(summary, n) for n in ("delta_s", "delta_2", "pesl_s")}
+        if interval == "full" and len(self.fixed) < len(self.model.params):
+            ends = full_intervals(self.model, self.sample, self.fixed, level)
+        else:
+            ends = posterior.interval(level)
+        columns["lower"], columns["upper"] = ends
+        restored = {
+            name: self.sample.restore(column) for name, column in columns.items()
+        }
+        return pd.DataFrame(restored, index=self.sample.labels)
+
+    def goodness_of_fit(
+        self,
+        *,
+        method: str = "bootstrap",
+        n_resamples: int | None = None,
+        rng: Seed = None,
+    ) -> GoodnessOfFit:
+        """Test the fitted marginal against the data.
+
+        Continuous data get the Kolmogorov-Smirnov statistic and counts get chi-square.
+
+        Parameters
+        ----------
+        method
+            ``"bootstrap"`` simulates samples of the same design from the fit and
+            refits each, so that a true model is rejected at the stated rate.
+            ``"plain"`` is the textbook test, whose KS p-value is far too large after
+            fitting. It is here to reproduce the monograph.
+        n_resamples
+            The number of bootstrap samples: 199 unless given.
+        """
+        from .estimate import fit_sample
+
+        check_choice(method, "method", ("bootstrap", "plain"))
+        marginal = self.model.mixture(self.sample.known)
+        if method == "plain":
+            if n_resamples is not None or rng is not None:
+                raise ValueError("The plain test takes neither n_resamples nor rng.")
+            return plain_test(self.sample, marginal, len(self.params) - len(self.fixed))
+
+        wanted = as_count(199 if n_resamples is None else n_resamples, "n_resamples")
+        generator = np.random.default_rng(rng)
+        test, observed = distance(self.sample, marginal)
+        simulated: list[float] = []
+        redrawn = 0
+        while len(simulated) < wanted:
+            sample = self.sample.with_values(self.model.draw(self.sample, generator)[1])
+            try:
+                refit = fit_sample(type(self.model), sample, self.fixed, self.method)
+            except ValueError as error:
+                redrawn += 1
+                if redrawn > 20 * (len(simulated) + 5):
+                    raise ValueError(
+                        f"Samples from this fit can hardly ever be refitted: {error}"
+                    ) from error
+                continue
+            simulated.append(distance(sample, refit.model.mixture(sample.known))[1])
+        as_far = np.count_nonzero(np.array(simulated) >= observed * (1 - 1e-9))
+        return GoodnessOfFit(
+            test, observed, (1 + int(as_far)) / (1 + wanted), wanted, redrawn
+        )
+
+    def plot(self) -> "Figure":
+        """Draw the fitted marginal over the data, and raw against shrunk estimates."""
+        from ..display.fit_plot import plot_fit
+
+        return plot_fit(self)
+
+    def __repr__(self) -> str:
+        return describe(self)

@@ -1,0 +1,17 @@
+"""Marginal log-likelihoods of the hyperparameters, with derivatives and starts.
+
+A model chooses its likelihood here; ``fitting`` maximises it.
+"""
+
+from .base import Likelihood, NoMaximumError
+from .gamma import GammaLikelihood
+from .normal import NormalLikelihood
+from .uniform import UniformLikelihood
+
+__all__ = [
+    "GammaLikelihood",
+    "Likelihood",
+    "NoMaximumError",
+    "NormalLikelihood",
+    "UniformLikelihood",
+]

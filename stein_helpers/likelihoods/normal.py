@@ -1,0 +1,223 @@
+"""The likelihood of the normal models, in which T depends on μ and κ.
+
+A unit of j observations, with mean x̄ and sum of squares S, has ``k = j / 2`` and
+
+    T = S / 2 + ρ j (x̄ - μ)² / 2,    ρ = κ / (κ + j).
+
+With κ at its limit every unit has the mean μ.
+"""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import digamma
+
+from ..special import INFINITE, Array, Real, log_gamma_ratio, trigamma
+from .base import LOG_INFINITE, Likelihood, NoMaximumError
+from .condense import SMALL, condense, tally
+from .gamma import GammaLikelihood
+
+
+def _thinned(values: Array) -> Array:
+    """Return enough values for a rough median."""
+    return values[:: 1 + values.size // 2000]
+
+
+def _median(values: Array) -> float:
+    # np.median spends longer on its options than a small fit does on everything.
+    ordered = np.sort(values)
+    return float(ordered[values.size // 2] + ordered[(values.size - 1) // 2]) / 2
+
+
+class NormalLikelihood(Likelihood):
+    """The log-likelihood of ``(α, r, μ, κ)``.
+
+    μ's coordinate is not a log: it is μ's distance from the data's median, in units of
+    their spread, so that nothing depends on the user's origin or units.
+    """
+
+    names = ("alpha", "rate", "mu", "kappa")
+    limits: ClassVar = {"alpha": (1, 1, 0, 0), "kappa": (0, 0, 0, 1)}
+
+    def __init__(
+        self,
+        size: Real,
+        mean: Array,
+        squares: Real,
+        fixed: dict[str, float],
+        step: float,
+    ) -> None:
+        self.fixed = fixed
+        self.size, self.half_squares = size, squares / 2
+        self.grouped = np.ndim(size) > 0
+        self.sizes, self.counts, _ = tally(size, mean.size, step)
+        self.centre, self.unit = self._centre_and_spread(mean, squares / size)
+        self.floor = 2 * math.log(self.unit) - 30
+
+        self.finest = 0.0
+        if self.grouped or mean.size <= SMALL:
+            self.offset, self.weights = mean - self.centre, np.ones(mean.size)
+        else:
+            # Bins are even near the centre, and widen like a logarithm in the tails.
+            self.finest = 4 * step * self.unit
+            points, self.weights, _ = condense(
+                mean,
+                None,
+                lambda x: np.arcsinh((x - self.centre) / self.finest),
+                (mean.min(), mean.max()),
+                step,
+            )
+            self.offset = self.finest * np.sinh(points)
+        self.n_terms = self.offset.size
+
+    def _centre_and_spread(self, mean: Array, variance: Real) -> tuple[float, float]:
+        for pick in (_thinned, np.asarray):
+            centre = self.fixed["mu"] if "mu" in self.fixed else _median(pick(mean))
+            squares = (pick(mean) - centre) ** 2 + (
+                pick(variance) if self.grouped else 0
+            )
+            spread = math.sqrt(_median(squares))
+            if spread > 1e-14 * abs(centre):
+                return centre, spread
+        tied = np.count_nonzero(squares <= (1e-14 * centre) ** 2)
+        raise NoMaximumError(
+            f"{tied} of the {mean.size} units are ties at {centre:g}, so the likelihood "
+            "grows without bound as the variance shrinks to zero. A normal model does "
+            "not describe a spike of equal values: model or remove them separately."
+        )
+
+    def _totals(self, position: Real, kappa: Real) -> tuple[Real, Real, Real]:
+        """Return each unit's T, with its ``x̄ - μ`` and ρ."""
+        gap = self.offset - self.unit * position
+        rho = kappa / (kappa + self.size)
+        return self.half_squares + (rho * self.size / 2) * gap * gap, gap, rho
+
+    def _value(self, alpha: Real, log_rate: Real, kappa: Real, logs: Array) -> Real:
+        k = self.sizes / 2
+        shapes = (
+            log_gamma_ratio(alpha, k) - k * log_rate - np.log1p(self.sizes / kappa) / 2
+        )
+        return shapes @ self.counts - ((alpha + self.size / 2) * logs) @ self.weights
+
+    def value(self, points: Array) -> Array:
+        log_alpha, log_rate, position, log_kappa = points[:, :, None]
+        kappa = np.exp(log_kappa)
+        logs = np.log1p(self._totals(position, kappa)[0] * np.exp(-log_rate))
+        return self._value(np.exp(log_alpha), log_rate, kappa, logs)
+
+    def derivatives(self, point: Array) -> tuple[float, Array, Array]:
+        alpha, rate, kappa = np.exp(point[[0, 1, 3]])
+        total, gap, rho = self._totals(point[2], kappa)
+        logs = np.log1p(total / rate)
+        shape = (alpha + self.size / 2) * self.weights
+
+        # Each row is a derivative of log(1 + T/r): by log r, by μ, and by log κ.
+        inverse = 1 / (rate + total)
+        pull = rho * self.size * inverse
+        rows = np.array(
+            [
+                -total * inverse,
+                -self.unit * pull * gap,
+                (1 - rho) / 2 * pull * gap * gap,
+            ]
+        )
+        first = rows @ shape
+        mixed = (rows[1] * (1 - rho)) @ shape
+        second = [
+            -first,
+            [-first[1], self.unit**2 * (pull @ shape), mixed],
+            [-first[2], mixed, (rows[2] * (1 - 2 * rho)) @ shape],
+        ]
+        hessian = np.empty((4, 4))
+        hessian[1:, 1:] = (rows * shape) @ rows.T - second
+        hessian[0, 1:] = hessian[1:, 0] = -alpha * (rows @ self.weights)
+
+        k = self.sizes / 2
+        slope = (
+            digamma(alpha + k) - digamma(alpha)
+        ) @ self.counts - logs @ self.weights
+        curve = (trigamma(alpha + k) - trigamma(alpha)) @ self.counts
+        hessian[0, 0] = alpha * slope + alpha**2 * curve
+        shrink = self.sizes / (kappa + self.sizes)
+        hessian[3, 3] -= (shrink * (1 - shrink)) @ self.counts / 2
+        gradient = [
+            alpha * slope,
+            -k @ self.counts - first[0],
+            -first[1],
+            shrink @ self.counts / 2 - first[2],
+        ]
+        return self._value(alpha, point[1], kappa, logs), np.array(gradient), hessian
+
+    def _rough_kappa(self) -> float:
+        """Compare the spread between groups with that within, in a typical group."""
+        if "kappa" in self.fixed:
+            return self.fixed["kappa"]
+        varied = _thinned(np.flatnonzero(self.half_squares))
+        size = self.size[varied]
+        ratios = self.offset[varied] ** 2 * (size - 1) / (2 * self.half_squares[varied])
+        share = 1 / _median(size)
+        return 1 / max(1.8 * _median(ratios) - share, share / 4)
+
+    def _scan(self, position: float, kappa: float) -> list[Array]:
+        """Return the peaks in ``(α, r)`` with μ and κ held still."""
+        total = self._totals(position, kappa)[0]
+        total[total < math.exp(self.floor)] = 0
+        fixed = {
+            name: self.fixed[name] for name in self.names[:2] if name in self.fixed
+        }
+        weights = None if self.grouped else self.weights
+        scan = GammaLikelihood(
+            self.size, total, fixed | {"v": 0.5}, 0.5, weights=weights
+        )
+        rest = [position, min(math.log(kappa), LOG_INFINITE)]
+        starts = [np.array([*start[:2], *rest]) for start in scan.starts()]
+        if "mu" in self.fixed and "kappa" in self.fixed:
+            return starts
+        # Once μ and κ move, a limit may stop being a peak: approach it from inside.
+        near = math.log(30 * self.sizes.max())
+        return [
+            self.moved(start, "alpha", near) if start[0] >= LOG_INFINITE else start
+            for start in starts
+        ]
+
+    def starts(self) -> list[Array]:
+        return self._scan(0.0, self._rough_kappa())
+
+    def restarts(self, best: Array | None) -> list[Array]:
+        """Try other centres, where few units or heavy tails allow several peaks."""
+        few = self.offset.size <= (12 if self.grouped else 40)
+        if not (few or best is None or best[0] < math.log(0.5)):
+            return []
+        kappa = self._rough_kappa()
+        centres = [] if "mu" in self.fixed else self._clusters()
+        starts = [start for centre in centres for start in self._scan(centre, kappa)]
+        if "kappa" not in self.fixed:
+            starts += self._scan(0.0, kappa / 30) + self._scan(0.0, INFINITE)
+        return starts
+
+    def _clusters(self) -> list[float]:
+        """Return the mean, and the middles of the tightest clusters of the data."""
+        centres = [np.average(self.offset, weights=self.weights * self.size)]
+        if self.offset.size <= 40:
+            ordered = np.sort(self.offset)
+            for members in {2, 3, ordered.size // 3, ordered.size // 2} - {0, 1}:
+                if members <= ordered.size:
+                    low, high = ordered[: 1 - members], ordered[members - 1 :]
+                    centres.append(((low + high) / 2)[np.argmin(high - low)])
+        if self.grouped:
+            tightness = np.where(
+                self.size > 1, self.half_squares / self.size**2, np.inf
+            )
+            centres += self.offset[np.argsort(tightness)[:2]].tolist()
+        return sorted(float(centre) / self.unit for centre in centres)
+
+    def resolves(self, point: Array) -> bool:
+        return bool(math.exp((point[1] - point[0]) / 2) > self.finest / 2)
+
+    def parameters(self, point: Array) -> dict[str, float]:
+        mu = self.centre + self.unit * float(point[2])
+        return super().parameters(point * [1, 1, 0, 1]) | {"mu": mu}
+
+    def slopes(self, point: Array) -> dict[str, float]:
+        return self.parameters(point) | {"mu": self.unit}

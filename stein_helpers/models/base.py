@@ -1,0 +1,334 @@
+"""What every hierarchical model shares: the conjugate update, and all built on it."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from ..checks import (
+    NONNEGATIVE,
+    POSITIVE,
+    REAL,
+    Domain,
+    as_count,
+    as_number,
+    as_parameter,
+)
+from ..distributions import Distribution, GammaPower, PointMass, PositiveDistribution
+from ..distributions.base import Seed
+from ..likelihoods import GammaLikelihood, Likelihood
+from ..sample import Sample, read_sample
+from ..special import INFINITE, Array, Real
+from .marginal import MarginalFamily
+from .moments import MomentEquations, match_prior
+
+if TYPE_CHECKING:
+    from ..fitting import Fit, GoodnessOfFit
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model(ABC):
+    """Each unit draws its θ from a prior, and then its observations given θ.
+
+    A model names its ``prior_family`` and writes four short methods: ``sampling``,
+    ``statistics``, ``spread_marginal`` and ``unbiased_power``. The rest follows.
+    """
+
+    alpha: float
+    beta: float
+
+    prior_family: ClassVar[type[GammaPower]]
+    #: The values that an observation may take.
+    support: ClassVar[Domain] = NONNEGATIVE
+    #: The keyword for a known quantity that comes with each observation, if any.
+    known_name: ClassVar[str] = ""
+    known_default: ClassVar[float | None] = None
+    #: The hyperparameters that may be zero or negative.
+    locations: ClassVar[tuple[str, ...]] = ()
+
+    def __post_init__(self) -> None:
+        vars(self).update(self._checked(self.params))
+
+    # What a model defines.
+
+    @abstractmethod
+    def sampling(self, theta: Real, known: Real) -> Distribution:
+        """Return the distribution of an observation, given θ."""
+
+    @abstractmethod
+    def statistics(self, x: Array, known: Real) -> tuple[Real, Real]:
+        """Return what each observation adds to the prior's shape and rate: k and T."""
+
+    @abstractmethod
+    def spread_marginal(self, known: Real) -> Distribution:
+        """Return the marginal of an observation, when the prior is not a point."""
+
+    @classmethod
+    def unbiased_power(cls, x: Array, known: Real, order: int) -> Array:
+        """Return an unbiased estimate of ``θ ** order`` from each observation."""
+        raise ValueError(f'{cls.__name__} has no moment estimates. Use method="mle".')
+
+    # What users call.
+
+    @property
+    def params(self) -> dict[str, float]:
+        """The hyperparameters, by name."""
+        return dict(vars(self))
+
+    @property
+    def prior(self) -> PositiveDistribution:
+        """The distribution of θ among units."""
+        prior = self.prior_family.unchecked(
+            alpha=np.float64(self.alpha), beta=np.float64(self.beta)
+        )
+        return (
+            PointMass.unchecked(value=prior.mean()) if self.alpha >= INFINITE else prior
+        )
+
+    @property
+    def marginal(self) -> Any:
+        """The distribution of one observation from a unit drawn at random."""
+        return self.marginal_with_default(self.known_default)
+
+    def posterior(
+        self, x: Any, *, groups: Any = None, **known: Any
+    ) -> PositiveDistribution:
+        """Return the posterior of θ for each value of ``x``, or for each group.
+
+        Groups come in order of first appearance, and the result's ``labels`` names
+        them. Counts take ``exposure=``; sample variances need ``df=``.
+        """
+        sample = self.read(x, groups, known)
+        posterior = self.update(sample)
+        return posterior.unchecked(sample.labels, **posterior.parameters)
+
+    def simulate(
+        self, n: int, *, rng: Seed = None, groups: Any = None, **known: Any
+    ) -> tuple[Array, Array]:
+        """Return ``(theta, x)`` for ``n`` observations, each with a θ of its own.
+
+        With ``groups``, a label for each observation, there is one θ per group.
+        """
+        design = self.read(np.ones(as_count(n, "n", least=0)), groups, known)
+        return self.draw(design, np.random.default_rng(rng))
+
+    def goodness_of_fit(self, x: Any, **known: Any) -> "GoodnessOfFit":
+        """Test data against this marginal, with hyperparameters known in advance.
+
+        For hyperparameters estimated from the same data use ``fit.goodness_of_fit``.
+        """
+        from ..fitting import plain_test
+
+        sample = self.read(x, None, known)
+        return plain_test(sample, self.mixture(sample.known), 0)
+
+    @classmethod
+    def fit(
+        cls,
+        x: Any,
+        *,
+        method: str = "mle",
+        groups: Any = None,
+        nan_policy: str = "raise",
+        **options: Any,
+    ) -> "Fit":
+        """Estimate the hyperparameters from many units.
+
+        Parameters
+        ----------
+        x
+            The observations: a list, an array, or one column of a data frame.
+        method
+            ``"mle"`` (maximum likelihood) or ``"moments"``.
+        groups
+            A label for each observation. Those with the same label share one θ.
+        nan_policy
+            ``"raise"``, or ``"omit"`` to leave missing values out of the fit.
+        **options
+            Hyperparameters to hold fixed, such as ``v=2``, and the model's
+            ``exposure=`` or ``df=``.
+        """
+        from ..fitting import fit_sample
+
+        given = {name: options.pop(name) for name in cls.names() if name in options}
+        fixed = cls._checked(
+            {n: value for n, value in given.items() if value is not None}
+        )
+        sample = cls.read(x, groups, options, nan_policy)
+        # A fit computes some results on first use, so it needs data that cannot change.
+        known = sample.known.copy() if np.ndim(sample.known) else sample.known
+        return fit_sample(
+            cls, replace(sample, x=sample.x.copy(), known=known), fixed, method
+        )
+
+    # What fitting, studies and plots call.
+
+    @classmethod
+    def names(cls) -> list[str]:
+        """Return the names of the hyperparameters."""
+        return [field.name for field in fields(cls)]
+
+    @classmethod
+    def _checked(cls, params: dict[str, Any]) -> dict[str, float]:
+        return {
+            name: as_number(value, name, REAL if name in cls.locations else POSITIVE)
+            for name, value in params.items()
+        }
+
+    @classmethod
+    def _known(cls, options: dict[str, Any]) -> Any:
+        """Return the exposure or df among the options, and refuse any other."""
+        for name in options.keys() - {cls.known_name}:
+            raise TypeError(f"{cls.__name__} has no option {name}= here.")
+        known = options.get(cls.known_name)
+        if cls.known_name and known is None and cls.known_default is None:
+            raise TypeError(f"{cls.__name__} needs {cls.known_name}=.")
+        return cls.known_default if known is None else known
+
+    @classmethod
+    def read(
+        cls, x: Any, groups: Any, options: dict[str, Any], nan_policy: str | None = None
+    ) -> Sample:
+        """Check data against this model's support and options."""
+        return read_sample(
+            x,
+            cls.support,
+            known=cls._known(options),
+            known_name=cls.known_name,
+            groups=groups,
+            nan_policy=nan_policy,
+        )
+
+    def mixture(self, known: Real) -> Distribution:
+        """Return the marginal of an observation, at a point prior too."""
+        if self.alpha >= INFINITE:
+            return self.sampling(self.prior.mean(), known)
+        return self.spread_marginal(known)
+
+    def marginal_with_default(self, known: Real) -> Any:
+        """Return the marginal as users see it, with a default exposure or df."""
+        if not self.known_name:
+            return self.mixture(None)
+
+        def build(**options: Any) -> Distribution:
+            return self.mixture(as_parameter(self._known(options), self.known_name))
+
+        return MarginalFamily(build, self.known_name, known)
+
+    def evidence(self, sample: Sample) -> tuple[Real, Real]:
+        """Return each unit's k and T: the sums over its observations."""
+        k, total = self.statistics(sample.x, sample.known)
+        return sample.total(k), sample.total(total)
+
+    def update(self, sample: Sample) -> PositiveDistribution:
+        """Return each unit's posterior."""
+        prior, evidence = self.prior, self.evidence(sample)
+        if isinstance(prior, GammaPower):
+            return prior.updated(*evidence)
+        return PointMass.unchecked(
+            value=np.full(np.broadcast(*evidence).shape, prior.mean())[()]
+        )
+
+    def raw(self, sample: Sample) -> Array:
+        """Return each unit's maximum likelihood estimate from its own data alone."""
+        k, total = self.evidence(sample)
+        with np.errstate(divide="ignore"):
+            return k / total if self.prior_family.power > 0 else total / k
+
+    def pooled(self, sample: Sample) -> float:
+        """Return the maximum likelihood estimate of one θ shared by all units."""
+        k, total = map(np.mean, self.evidence(sample))
+        return float(k / total if self.prior_family.power > 0 else total / k)
+
+    def with_point_prior(self, theta: float) -> Self:
+        """Return this model with a prior that is a point at θ."""
+        if self.prior_family.power > 0:
+            return replace(self, alpha=INFINITE, beta=INFINITE / theta)
+        beta = 1 / (INFINITE * theta)
+        # Rounding must not put a uniform's upper end below its largest value.
+        if 1 / (INFINITE * beta) < theta:
+            beta = math.nextafter(beta, 0)
+        return replace(self, alpha=INFINITE, beta=beta)
+
+    def draw(self, design: Sample, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Return a θ for each unit of a design, and then its observations."""
+        theta = self.prior.rvs(design.n_units, rng=rng)
+        x = self.sampling(design.spread(theta), design.known).rvs(
+            design.x.size, rng=rng
+        )
+        return theta, x
+
+    def log_sampling(self, sample: Sample, theta: Array) -> float:
+        """Return the log density of all the data, given each unit's θ."""
+        density = self.sampling(sample.spread(theta), sample.known).log_density(
+            sample.x
+        )
+        return float(density.sum())
+
+    def log_marginal(self, sample: Sample) -> float:
+        """Return the marginal log-likelihood."""
+        if sample.codes is None:
+            return float(self.mixture(sample.known).log_density(sample.x).sum())
+        # Bayes' rule, at any θ: marginal = likelihood x prior / posterior.
+        posterior = self.update(sample)
+        theta = posterior.power_mean(self.prior_family.power)
+        ratio = 0.0
+        if self.alpha < INFINITE:
+            ratio = np.sum(self.prior.logpdf(theta) - posterior.logpdf(theta))
+        return self.log_sampling(sample, theta) + float(ratio)
+
+    @property
+    def tail_index(self) -> float:
+        """The order from which the marginal's moments are infinite."""
+        return self.alpha if self.prior_family.power < 0 else math.inf
+
+    @classmethod
+    def check_fittable(
+        cls, sample: Sample, extremes: tuple[float, float], fixed: dict[str, float]
+    ) -> None:
+        """Raise a ``ValueError`` if the data cannot inform the free hyperparameters."""
+        if extremes == (0, 0):
+            raise ValueError(
+                f"All {sample.x.size} values are zero, so the data put θ at zero and "
+                "say nothing of how it varies. A fit needs a positive value."
+            )
+
+    @classmethod
+    def with_rate(cls, fixed: dict[str, float]) -> dict[str, float]:
+        """Name fixed hyperparameters as a likelihood does, with the rate for β."""
+        named = dict(fixed)
+        if "beta" in named:
+            named["rate"] = cls.prior_family.swap_rate(named.pop("beta"))
+        return named
+
+    @classmethod
+    def from_rate(cls, named: dict[str, float], fixed: dict[str, float]) -> Self:
+        """Build the model from hyperparameters named as a likelihood does."""
+        named = named | {"beta": cls.prior_family.swap_rate(named["rate"])} | fixed
+        return cls(**{name: named[name] for name in cls.names()})
+
+    @classmethod
+    def likelihood(
+        cls, sample: Sample, fixed: dict[str, float], step: float
+    ) -> Likelihood:
+        """Return the likelihood to maximise, with data condensed to bins of ``step``."""
+        k, total = cls(alpha=1.0, beta=1.0).evidence(sample)
+        return GammaLikelihood(k, total, cls.with_rate(fixed) | {"v": 1.0}, step)
+
+    @classmethod
+    def moment_equations(
+        cls, sample: Sample, fixed: dict[str, float]
+    ) -> MomentEquations:
+        """Return the moment equations: they match the prior's E[θ] and E[θ²]."""
+        order = 2 - len(fixed)
+
+        def statistics() -> Iterator[Array]:
+            for power in range(1, order + 1):
+                yield cls.unbiased_power(sample.x, sample.known, power)
+
+        solve = partial(match_prior, cls.prior_family, fixed=fixed)
+        return MomentEquations(statistics, solve, order)

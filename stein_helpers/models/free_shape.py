@@ -1,0 +1,97 @@
+"""What G-G and IG-IG share: a shape v of the observations, which is fitted too.
+
+The two are one model, as 1/X and 1/θ turn either into the other.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ..distributions import BetaPrime, Distribution
+from ..likelihoods import GammaLikelihood, Likelihood
+from ..sample import Sample
+from ..special import INFINITE, Array, Real
+from .base import Model
+from .moments import MomentEquations, match_beta_prime
+
+
+@dataclass(frozen=True, kw_only=True)
+class FreeShapeModel(Model):
+    """A model with ``k = v``, whose marginal is a beta-prime with scale β."""
+
+    v: float
+
+    #: The hyperparameters that are the beta-prime's first and second shapes.
+    shapes: ClassVar[tuple[str, str]]
+
+    def spread_marginal(self, known: Real) -> Distribution:
+        if self.v >= INFINITE:
+            return self.noiseless_marginal()
+        a, b = (self.params[name] for name in self.shapes)
+        return BetaPrime(a=a, b=b, scale=self.beta)
+
+    @abstractmethod
+    def noiseless_marginal(self) -> Distribution:
+        """Return the marginal as v grows without bound, when θ determines X."""
+
+    @property
+    def tail_index(self) -> float:
+        return self.params[self.shapes[1]]
+
+    @classmethod
+    def check_fittable(
+        cls, sample: Sample, extremes: tuple[float, float], fixed: dict[str, float]
+    ) -> None:
+        low, high = extremes
+        if low == 0:
+            sample.refuse_zeros("a value of exactly zero")
+        if "v" in fixed:
+            return
+        if high - low <= 1e-6 * high:
+            raise ValueError(
+                "The values are constant (to six digits), so they say nothing of the "
+                "shape v. Hold it fixed, as in fit(x, v=2)."
+            )
+        if sample.has_replicates and np.allclose(
+            sample.x, sample.spread(sample.largest()), rtol=1e-6, atol=0
+        ):
+            raise ValueError(
+                "The values within every group are equal (to six digits), so v cannot "
+                "be estimated. Remove the duplicates, or hold v fixed."
+            )
+
+    @classmethod
+    def likelihood(
+        cls, sample: Sample, fixed: dict[str, float], step: float
+    ) -> Likelihood:
+        terms = cls(alpha=1.0, beta=1.0, v=1.0).statistics(sample.x, None)[1]
+        total, within = sample.total(terms), 0.0
+        if "v" not in fixed and sample.has_replicates:
+            within = np.log(terms).sum() - sample.sizes @ np.log(total)
+        return GammaLikelihood(
+            sample.sizes, total, cls.with_rate(fixed), step, within=within
+        )
+
+    @classmethod
+    def moment_equations(
+        cls, sample: Sample, fixed: dict[str, float]
+    ) -> MomentEquations:
+        order, names = 3 - len(fixed), (*cls.shapes, "beta")
+        # Powers of x over its largest value cannot overflow.
+        unit = sample.x.max()
+
+        def statistics() -> Iterator[Array]:
+            power = scaled = sample.x / unit
+            for _ in range(order):
+                yield power
+                power = power * scaled
+
+        def solve(means: Array) -> dict[str, float]:
+            a, b, scale = (fixed.get(name) for name in names)
+            a, b, scale = match_beta_prime(means, a, b, scale and scale / unit)
+            return dict(zip(names, (a, b, scale * unit), strict=True))
+
+        return MomentEquations(statistics, solve, order)

@@ -1,0 +1,176 @@
+"""Posterior expectations by numerical integration, where there is no closed form."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, logsumexp
+
+from .distributions import PointMass, PositiveDistribution
+from .special import Array, Real
+
+#: The most units for which a loss is integrated numerically in one call.
+MAX_UNITS = 100_000
+
+# The tanh-sinh rule crowds its nodes towards both ends of a panel. With panels that
+# meet at the peak and at any kink, one fixed rule serves every scale.
+_STEP = 1 / 20
+_GRID = np.arange(-66, 67) * _STEP
+_NODES = expit(np.pi * np.sinh(_GRID))
+_WEIGHTS = _STEP * np.pi * np.cosh(_GRID) * _NODES * _NODES[::-1]
+
+
+def by_block(
+    compute: Callable[..., Array], posterior: PositiveDistribution, *args: Real
+) -> Real:
+    """Apply a computation to a few units at a time, each unit being one row."""
+    shape = np.broadcast_shapes(posterior.shape, *(np.shape(arg) for arg in args))
+    result = np.full(shape, np.nan)
+    if result.size > MAX_UNITS:
+        raise ValueError(
+            f"This loss is integrated numerically, for at most {MAX_UNITS:,} units at "
+            f"a time: got {result.size:,}. Pass slices, such as posterior[:{MAX_UNITS}]."
+        )
+
+    def column(values: Real) -> Array:
+        return np.broadcast_to(values, shape).reshape(-1, 1)
+
+    units, columns = posterior.map(column), [column(arg) for arg in args]
+    present = np.flatnonzero(~np.isnan(sum([*units.parameters.values(), *columns])))
+    with np.errstate(all="ignore"):
+        for start in range(0, present.size, 256):
+            rows = present[start : start + 256]
+            result.flat[rows] = compute(units[rows], *(arg[rows] for arg in columns))
+    return result[()]
+
+
+def _landmarks(posterior: PositiveDistribution) -> Array:
+    """Return log θ at the lower end, the median and the upper end of each unit."""
+    centre = np.log(posterior.median())
+    low = np.maximum(np.log(posterior.ppf(1e-200)), centre - 300)
+    high = np.minimum(np.log(posterior.isf(1e-200)), centre + 300)
+    return np.hstack([low, centre, high])
+
+
+def _rule(posterior: PositiveDistribution, edges: Array) -> tuple[Array, Array]:
+    """Return values of θ and their log weights, on panels between edges in log θ."""
+    edges = np.sort(edges)[:, :, None]
+    widths = np.diff(edges, axis=1)
+    theta = np.exp(edges[:, :-1] + widths * _NODES).reshape(len(edges), -1)
+    weights = (widths * _WEIGHTS).reshape(theta.shape)
+    return theta, posterior.logpdf(theta) + np.log(theta * weights)
+
+
+def _integral(
+    loss: Callable[[Real, Real], Real],
+    units: PositiveDistribution,
+    marks: Array,
+    action: Array,
+) -> Array:
+    kink = np.clip(np.log(action), marks[:, :1], marks[:, 2:])
+    theta, log_weights = _rule(units, np.hstack([marks, kink]))
+    weights = np.exp(log_weights)
+    return np.vecdot(loss(theta, action), weights) / weights.sum(axis=1)
+
+
+def _diverges(
+    loss: Callable[[Real, Real], Real],
+    units: PositiveDistribution,
+    marks: Array,
+    action: Array,
+) -> Array:
+    """Tell whether loss times density fails to shrink far out in either tail."""
+    ends, centre = marks[:, ::2], marks[:, 1:2]
+    theta = np.exp(np.hstack([ends, ends + (centre - ends) / 10]))
+    height = np.log(np.abs(loss(theta, action)) * theta) + units.logpdf(theta)
+    grows = (height[:, :2] > height[:, 2:] - 1e-6) | (height[:, :2] == np.inf)
+    # A truncated posterior ends at a cliff, not in a tail.
+    grows[:, 0] &= units.ppf(0.0)[:, 0] == 0
+    return grows.any(axis=1)
+
+
+def expectation(
+    loss: Callable[[Real, Real], Real], posterior: PositiveDistribution, action: Real
+) -> Real:
+    """Return the posterior expectation of ``loss(θ, action)``."""
+    if isinstance(posterior, PointMass):
+        return loss(posterior.value, action)
+
+    def compute(units: PositiveDistribution, action: Array) -> Array:
+        arguments = (loss, units, _landmarks(units), action)
+        return np.where(_diverges(*arguments), np.inf, _integral(*arguments))
+
+    return by_block(compute, posterior, action)
+
+
+def _minimise(
+    objective: Callable[[Array, Array], Array], start: Array, step: Array
+) -> Array:
+    """Minimise ``objective(t, rows)`` for every row; NaN where there is no minimum."""
+    from scipy.optimize.elementwise import bracket_minimum, find_minimum
+
+    def standard(z: Array, rows: Array) -> Array:
+        return objective((start[rows] + step[rows] * z)[:, None], rows)
+
+    rows = np.arange(start.size)
+    zero = np.zeros(start.size)
+    around = bracket_minimum(standard, zero, args=(rows,), maxiter=30)
+    found: Any = find_minimum(
+        standard, around.bracket, args=(rows,), tolerances={"xatol": 1e-7}
+    )
+    return np.where(around.success & found.success, start + step * found.x, np.nan)
+
+
+def best_action(
+    loss: Callable[[Real, Real], Real], posterior: PositiveDistribution
+) -> Real:
+    """Return the action with the least expected loss, or NaN if there is none."""
+
+    def compute(units: PositiveDistribution) -> Array:
+        if isinstance(units, PointMass):
+            theta = units.value
+            start = np.log(theta[:, 0])
+            return np.exp(
+                _minimise(
+                    lambda t, rows: loss(theta[rows], np.exp(t))[:, 0],
+                    start,
+                    0 * start + 0.1,
+                )
+            )
+        marks = _landmarks(units)
+        action = np.exp(
+            _minimise(
+                lambda t, rows: _integral(loss, units[rows], marks[rows], np.exp(t)),
+                marks[:, 1],
+                np.sqrt(units.var_log()[:, 0]),
+            )
+        )
+        return np.where(_diverges(loss, units, marks, action[:, None]), np.nan, action)
+
+    return by_block(compute, posterior)
+
+
+def log_laplace(posterior: PositiveDistribution, c: float) -> Real:
+    """Return ``log E[exp(-c θ)]``, integrating only where no closed form gives it."""
+
+    def compute(units: PositiveDistribution) -> Array:
+        marks = _landmarks(units)
+        # A large c moves the mass far into the lower tail, so follow the peak there.
+        marks[:, 0] = np.maximum(np.log(units.ppf(0.0)[:, 0]), marks[:, 0] - 50)
+        low, high = marks[:, :1], marks[:, 1:2]
+        for _ in range(60):
+            t = low + (high - low) * np.array([1, 2]) / 3
+            height = units.logpdf(np.exp(t)) + t - c * np.exp(t)
+            rises = height[:, :1] <= height[:, 1:]
+            low, high = np.where(rises, t[:, :1], low), np.where(rises, high, t[:, 1:])
+        theta, log_weights = _rule(units, np.hstack([marks, low]))
+        log_weights -= logsumexp(log_weights, axis=1, keepdims=True)
+        excess = np.vecdot(np.exp(log_weights), np.expm1(-c * theta))
+        far = logsumexp(log_weights - c * theta, axis=1)
+        return np.where(excess > -0.5, np.log1p(excess), far)
+
+    result = np.array(posterior.log_laplace(c))
+    missing = np.isnan(result)
+    if missing.any():
+        result[missing] = by_block(compute, posterior[missing])
+    return result[()]

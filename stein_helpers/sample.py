@@ -1,0 +1,231 @@
+"""The user's observations, checked, aligned and sorted into units."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .checks import POSITIVE, Domain, as_floats, check_choice, refuse
+from .special import Array, Real
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Observations, and the unit that each belongs to. A unit has one θ.
+
+    Attributes
+    ----------
+    x
+        The observations, without any that were omitted.
+    known
+        The exposure or degrees of freedom: one number, or one per observation.
+    codes
+        Each observation's unit, from 0. ``None`` if each is a unit of its own.
+    labels
+        The user's names for all units, omitted ones included, as a pandas index.
+    present
+        Which of all units have data. ``None`` if all do.
+    kept
+        Which of all observations were not omitted. ``None`` if none was.
+    """
+
+    x: Array
+    known: Real = None
+    codes: Array | None = None
+    labels: Any = None
+    present: Array | None = None
+    kept: Array | None = None
+
+    @cached_property
+    def sizes(self) -> Real:
+        """The number of observations in each unit."""
+        return 1.0 if self.codes is None else np.bincount(self.codes).astype(float)
+
+    @property
+    def n_units(self) -> int:
+        """The number of units with data."""
+        return self.x.size if self.codes is None else self.sizes.size
+
+    @property
+    def has_replicates(self) -> bool:
+        """Whether any unit has more than one observation."""
+        return self.n_units < self.x.size
+
+    def total(self, values: Real) -> Real:
+        """Add up one value per observation within each unit."""
+        if self.codes is None:
+            return values
+        if np.ndim(values) == 0:
+            return values * self.sizes
+        return np.bincount(self.codes, values)
+
+    def largest(self) -> Array:
+        """Return the largest observation of each unit."""
+        if self.codes is None:
+            return self.x
+        result = np.full(self.n_units, -np.inf)
+        np.maximum.at(result, self.codes, self.x)
+        return result
+
+    def spread(self, values: Real) -> Real:
+        """Repeat one value per unit for each of its observations."""
+        if self.codes is None or np.ndim(values) == 0:
+            return values
+        return values[self.codes]
+
+    def restore(self, values: Real) -> Real:
+        """Put the omitted units back among one value per unit, as NaN."""
+        return _scatter(values, self.present)
+
+    def refuse_zeros(self, what: str) -> None:
+        """Raise a ``ValueError`` for zeros that a model gives no probability."""
+        x = _scatter(self.x, self.kept)
+        advice = (
+            f"The model cannot produce {what}, and one would drag the whole prior down. "
+            "Fit the other values, then call fit.posterior(x) to estimate all units."
+        )
+        refuse(x == 0, x, "x", "must not be zero in a fit", advice)
+
+    def with_values(self, x: Array) -> "Sample":
+        """Return other observations of the same design."""
+        return replace(self, x=x)
+
+
+def _scatter(values: Real, mask: Array | None) -> Real:
+    if mask is None:
+        return values
+    result = np.full(mask.size, np.nan)
+    result[mask] = values
+    return result
+
+
+def read_sample(
+    x: Any,
+    domain: Domain,
+    *,
+    known: Any = None,
+    known_name: str = "",
+    groups: Any = None,
+    nan_policy: str | None = None,
+) -> Sample:
+    """Check the arguments that describe the data, and line them up.
+
+    ``nan_policy`` is ``None`` where the caller offers no way to omit values.
+    """
+    if nan_policy is not None:
+        check_choice(nan_policy, "nan_policy", ("raise", "omit"))
+    advice = 'Pass nan_policy="omit" to leave them out.' if nan_policy else ""
+    labels = _index_of(x)
+    values = as_floats(x, "x")
+    if labels is None:
+        labels = _shared_index(known, known_name, groups)
+    if known is not None:
+        known = as_floats(aligned(known, known_name, labels), known_name)
+        if values.ndim == 0:
+            values = np.full(known.shape, values)
+        if known.ndim:
+            _check_length(known.shape, known_name, values)
+    codes = None
+    if groups is not None:
+        codes, labels = _read_groups(aligned(groups, "groups", labels))
+        _check_length(codes.shape, "groups", values)
+
+    if nan_policy == "omit":
+        return _without_missing(values, domain, known, known_name, codes, labels)
+    domain.check(values, "x", advice=advice)
+    if known is not None:
+        POSITIVE.check(known, known_name, advice=advice)
+        known = known[()]
+    if codes is not None and codes.size and codes.min() < 0:
+        blank = np.full(codes.size, np.nan)
+        refuse(codes < 0, blank, "groups", "must not be missing", advice)
+    return Sample(values, known, codes, labels)
+
+
+def _without_missing(
+    values: Array,
+    domain: Domain,
+    known: Array | None,
+    known_name: str,
+    codes: Array | None,
+    labels: Any,
+) -> Sample:
+    keep = ~np.isnan(values)
+    if codes is not None:
+        keep &= codes >= 0
+    if known is not None:
+        keep &= ~np.isnan(known)
+        # Checking in place, with a stand-in for the gaps, keeps positions the user's.
+        POSITIVE.check(np.where(keep, known, 1.0) if known.ndim else known, known_name)
+        known = known[keep] if known.ndim else known[()]
+    domain.check(np.where(keep, values, 1.0), "x")
+    present = keep
+    if codes is not None:
+        present = np.bincount(codes[keep], minlength=len(labels)) > 0
+        codes = (np.cumsum(present) - 1)[codes[keep]]
+    if keep.all():
+        return Sample(values, known, codes, labels)
+    if values.ndim != 1:
+        raise ValueError(f"x must be one column of values, not shape {values.shape}.")
+    return Sample(values[keep], known, codes, labels, present, keep)
+
+
+def _index_of(values: Any) -> Any:
+    return values.index if hasattr(values, "iloc") else None
+
+
+def _shared_index(known: Any, known_name: str, groups: Any) -> Any:
+    """With no index on x to align to, the other arguments must already agree."""
+    first, second = _index_of(known), _index_of(groups)
+    if first is not None and second is not None and not first.equals(second):
+        raise ValueError(
+            f"{known_name} and groups have different indexes, and x has none to "
+            "align them to. Take all three from one data frame."
+        )
+    return first
+
+
+def aligned(values: Any, name: str, index: Any) -> Any:
+    """Order a pandas object like x. Labels, not positions, say what goes together."""
+    own = _index_of(values)
+    if own is None or index is None or own.equals(index):
+        return values
+    if own.is_unique and index.is_unique and len(own) == len(index):
+        order = own.get_indexer(index)
+        if order.min() >= 0:
+            return values.iloc[order]
+    strangers = np.count_nonzero(~index.isin(own)) + np.count_nonzero(~own.isin(index))
+    cause = f"{strangers} labels are in only one" if strangers else "labels repeat"
+    raise ValueError(
+        f"x ({len(index)} values) and {name} ({len(own)} values) have indexes that "
+        f"cannot be aligned: {cause}. Take both from one data frame."
+    )
+
+
+def _check_length(shape: tuple[int, ...], name: str, values: Array) -> None:
+    if shape != values.shape:
+        raise ValueError(
+            f"x and {name} must have the same length: x has shape {values.shape} "
+            f"and {name} has shape {shape}."
+        )
+
+
+def _read_groups(groups: Any) -> tuple[Array, Any]:
+    """Number the labels in order of first appearance, with -1 for a missing one."""
+    import pandas as pd
+
+    if isinstance(groups, str) or not hasattr(groups, "__len__"):
+        raise TypeError("groups must hold one label per value, such as frame['site'].")
+    name = getattr(groups, "name", None)
+    if isinstance(groups, np.ma.MaskedArray):
+        groups = np.where(np.ma.getmaskarray(groups), None, groups.data.astype(object))
+    elif isinstance(groups, list | tuple):
+        groups = pd.Index(groups, tupleize_cols=False)
+    elif not isinstance(groups, pd.Series | pd.Index | pd.Categorical):
+        groups = np.asarray(groups)
+        if groups.ndim != 1 and groups.shape[1:] != (1,):
+            raise ValueError("groups must be one column. Join several into one label.")
+        groups = groups.ravel()
+    codes, uniques = pd.factorize(groups)
+    return codes, pd.Index(uniques, name=name, tupleize_cols=False)

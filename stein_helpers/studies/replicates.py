@@ -1,0 +1,159 @@
+"""Simulate samples from a model, and analyse each by three methods."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..checks import as_count, as_number, check_choice
+from ..distributions.base import Seed
+from ..estimates import QUANTITIES, InfiniteLossWarning, summarize
+from ..fitting import fit_sample, plain_test
+from ..models import Model
+from ..sample import Sample
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+METHODS = ("oracle", "moments", "mle")
+MapLike = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+
+def _analyse(
+    truth: Model, method: str, fixed: dict[str, float], sample: Sample, new: Sample
+) -> dict[str, Any]:
+    """Return one row: a method's estimates, its fit test, and its view of a new unit."""
+    row: dict[str, Any] = {"method": method, "status": "ok", "note": "", **truth.params}
+    model, limits, n_fitted = truth, [], 0
+    if method != "oracle":
+        try:
+            fit = fit_sample(type(truth), sample, fixed, method)
+        except ValueError as error:
+            return {"method": method, "status": "failed", "note": str(error)}
+        model, limits, n_fitted = fit.model, fit.limits, len(fit.params) - len(fixed)
+        row |= fit.params | (
+            {"status": "boundary", "note": fit.boundary} if limits else {}
+        )
+    try:
+        test = plain_test(sample, model.mixture(sample.known), n_fitted)
+        row |= {"statistic": test.statistic, "pvalue": test.pvalue}
+    except ValueError as error:
+        row["note"] = str(error)
+    if "v" not in limits:
+        with warnings.catch_warnings(action="ignore", category=InfiniteLossWarning):
+            summary = summarize(model.update(new)[0])
+        row |= {name: float(getattr(summary, name)) for name in QUANTITIES}
+    return row
+
+
+def _replicate(
+    model: Model,
+    fixed: dict[str, float],
+    known: float | None,
+    task: tuple[int, int, np.random.Generator],
+) -> list[dict[str, Any]]:
+    n, number, rng = task
+    x = model.draw(Sample(np.empty(n + 1), known), rng)[1].astype(float, copy=False)
+    # Ordered once here, the sample is quick for each fit test to sort again.
+    sample, new = Sample(np.sort(x[:n]), known), Sample(x[n:], known)
+    shared = {"n": n, "replicate": number, "x": x[n]}
+    return [shared | _analyse(model, method, fixed, sample, new) for method in METHODS]
+
+
+@contextmanager
+def _mapper(workers: int | MapLike) -> Iterator[MapLike]:
+    if callable(workers):
+        yield workers
+    elif workers == 1:
+        yield map
+    else:
+        from concurrent.futures import ProcessPoolExecutor
+
+        count = os.cpu_count() if workers == -1 else as_count(workers, "workers")
+        with ProcessPoolExecutor(count) as pool:
+            yield partial(pool.map, chunksize=8)
+
+
+def simulate_fits(
+    model: Model,
+    n: int | Sequence[int],
+    *,
+    replicates: int = 100,
+    fixed: str | Sequence[str] = (),
+    rng: Seed = None,
+    workers: int | MapLike = 1,
+    progress: bool = True,
+    **known: float,
+) -> "pd.DataFrame":
+    """Run the replicates that every study summarises.
+
+    Each replicate draws ``n + 1`` units from the model. The first ``n`` give the
+    hyperparameters and a plain fit test; the last is the new unit to be estimated.
+    The oracle uses the true hyperparameters; moments and the MLE estimate them.
+
+    Parameters
+    ----------
+    model
+        The truth.
+    n
+        One sample size, or several.
+    fixed
+        The names of hyperparameters that the fits are told, such as ``"kappa"``.
+    workers
+        A number of processes (-1 for all cores), or a map-like callable that returns
+        results in order. Each replicate has its own random stream, so the result is
+        the same for any workers.
+    progress
+        Whether a run that passes two seconds shows a bar.
+    **known
+        One ``exposure=`` or ``df=`` for all units.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row per size, replicate and method. ``status`` is ``"ok"``, ``"boundary"``
+        or ``"failed"``, and ``note`` says why. Then come the free hyperparameters, the
+        test's ``statistic`` and ``pvalue``, and the new unit's ``x`` and four quantities.
+
+    Examples
+    --------
+    >>> from stein_helpers import PoissonGamma
+    >>> runs = simulate_fits(PoissonGamma(alpha=2, beta=1), 500, replicates=4, rng=1)
+    >>> runs["method"].head(3).tolist(), len(runs)
+    (['oracle', 'moments', 'mle'], 12)
+    """
+    import pandas as pd
+
+    if not isinstance(model, Model):
+        raise TypeError("model must be a model with its true hyperparameters given.")
+    sizes = [as_count(size, "n", least=2) for size in np.atleast_1d(n)]
+    if len(set(sizes)) != len(sizes) or not sizes:
+        raise ValueError(f"n must be one size or several different ones: got {n!r}.")
+    replicates = as_count(replicates, "replicates")
+    names = [fixed] if isinstance(fixed, str) else list(fixed)
+    for name in names:
+        check_choice(name, "fixed", tuple(model.params))
+    told = {name: model.params[name] for name in names}
+    value = model.read(1, None, known).known
+    value = None if value is None else as_number(value, model.known_name)
+    # A design that no sample could identify is an error, not a column of failures.
+    model.check_fittable(Sample(np.array([1.0, 2.0]), value), (1.0, 2.0), told)
+
+    streams = iter(np.random.default_rng(rng).spawn(len(sizes) * replicates))
+    tasks = [(size, i, next(streams)) for size in sizes for i in range(replicates)]
+    with _mapper(workers) as mapper:
+        results = mapper(partial(_replicate, model, told, value), tasks)
+        if progress:
+            from tqdm.auto import tqdm
+
+            results = tqdm(results, total=len(tasks), delay=2, leave=False)
+        rows = [row for result in results for row in result]
+    free = [name for name in model.params if name not in told]
+    columns = ["n", "replicate", "method", "status", "note", *free]
+    return pd.DataFrame(
+        rows, columns=[*columns, "statistic", "pvalue", "x", *QUANTITIES]
+    )

@@ -1,0 +1,179 @@
+"""Four summaries of ``simulate_fits``, each with Monte Carlo standard errors.
+
+Every row also says how many of its replicates ``failed`` (no estimate) or stopped at
+a ``boundary``, and how many the figure ``used``.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..checks import as_parameter
+from ..estimates import QUANTITIES
+from ..losses import SteinLoss
+from ..special import Array
+from .replicates import METHODS
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Runs = dict[str, "DataFrame"]
+
+
+def _by_size(runs: "DataFrame") -> Iterator[tuple[int, Runs]]:
+    """Yield each sample size with its replicates, by method."""
+    if not {"n", "replicate", "method", "status"} <= set(getattr(runs, "columns", ())):
+        raise TypeError("Expected the data frame that simulate_fits returns.")
+    for n, rows in runs.sort_values(["n", "replicate"]).groupby("n"):
+        yield n, {method: rows[rows["method"] == method] for method in METHODS}
+
+
+def _hyperparameters(runs: "DataFrame") -> list[str]:
+    return list(runs.loc[:, "note":"statistic"].columns[1:-1])
+
+
+def _average(values: Any, rows: "DataFrame") -> dict[str, float]:
+    """Return the mean of the finite values, its standard error, and the counts."""
+    values = np.asarray(values, dtype=float)
+    values = values[np.isfinite(values)]
+    used, status = values.size, rows["status"].to_numpy()
+    return {
+        "value": values.mean() if used else np.nan,
+        "stderr": values.std(ddof=1) / np.sqrt(used) if used > 1 else np.nan,
+        "used": used,
+        "failed": np.count_nonzero(status == "failed"),
+        "boundary": np.count_nonzero(status == "boundary"),
+    }
+
+
+def _wins(scores: Array) -> Array:
+    """Share each replicate (a column) among the methods with the least score.
+
+    A method without a score loses; if none has one, the replicate has no winner.
+    """
+    scores = np.where(np.isnan(scores), np.inf, scores)
+    least = scores.min(axis=0)
+    best = scores == least
+    return np.where(least < np.inf, best / best.sum(axis=0), np.nan)
+
+
+def _frame(rows: list[dict[str, Any]]) -> "DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(rows)
+
+
+def consistency(
+    runs: "DataFrame", epsilons: Sequence[float] = (1, 0.5, 0.1)
+) -> "DataFrame":
+    """Return how often each estimate misses its hyperparameter by ε or more.
+
+    For a consistent estimator this ``value`` falls to zero as ``n`` grows. A failed or
+    infinite estimate counts as a miss. There is one row per ``epsilon``, ``n``,
+    ``method`` and ``parameter``.
+    """
+    rows = []
+    sizes = list(_by_size(runs))
+    for epsilon in np.atleast_1d(as_parameter(epsilons, "epsilons")):
+        for n, by_method in sizes:
+            for method in METHODS[1:]:
+                for name in _hyperparameters(runs):
+                    truth = by_method["oracle"][name].to_numpy()
+                    near = np.abs(by_method[method][name].to_numpy() - truth) < epsilon
+                    key = {
+                        "epsilon": epsilon,
+                        "n": n,
+                        "method": method,
+                        "parameter": name,
+                    }
+                    rows.append(key | _average(~near, by_method[method]))
+    return _frame(rows)
+
+
+def fit_indices(runs: "DataFrame") -> "DataFrame":
+    """Return the monograph's five indices of the plain fit test, for each method.
+
+    The ``index`` is ``mean_d`` or ``mean_p`` (the mean statistic or p-value),
+    ``share_smallest_d`` or ``share_largest_p`` (how often the method is the best of
+    the three), or ``share_accepted`` (how often the p-value exceeds 0.05). The means
+    leave out failed fits; the shares count them as lost.
+    """
+    rows = []
+    for n, by_method in _by_size(runs):
+        d, p = (
+            np.array([by_method[method][column] for method in METHODS], dtype=float)
+            for column in ("statistic", "pvalue")
+        )
+        indices = {
+            "mean_d": d,
+            "mean_p": p,
+            "share_smallest_d": _wins(d),
+            "share_largest_p": _wins(-p),
+            "share_accepted": p > 0.05,
+        }
+        for index, values in indices.items():
+            for method, column in zip(METHODS, values, strict=True):
+                key = {"n": n, "index": index, "method": method}
+                rows.append(key | _average(column, by_method[method]))
+    return _frame(rows)
+
+
+def method_comparison(runs: "DataFrame") -> "DataFrame":
+    """Return how close moments and the MLE come to the oracle's four quantities.
+
+    For each ``quantity`` the ``measure`` is ``mean_error`` (the mean absolute distance
+    from the oracle, over replicates where both exist) or ``share_closer`` (how often
+    the method is the closer of the two).
+    """
+    rows = []
+    for n, by_method in _by_size(runs):
+        for quantity in QUANTITIES:
+            oracle, *others = (
+                by_method[method][quantity].to_numpy(float) for method in METHODS
+            )
+            with np.errstate(invalid="ignore"):
+                errors = np.abs(np.array(others) - oracle)
+            for measure, values in {
+                "mean_error": errors,
+                "share_closer": _wins(errors),
+            }.items():
+                for method, column in zip(METHODS[1:], values, strict=True):
+                    key = {
+                        "n": n,
+                        "quantity": quantity,
+                        "measure": measure,
+                        "method": method,
+                    }
+                    rows.append(key | _average(column, by_method[method]))
+    return _frame(rows)
+
+
+def estimation_errors(runs: "DataFrame") -> "DataFrame":
+    """Return each hyperparameter's mean squared, absolute and entropy (Stein) errors.
+
+    The ``measure`` is ``mse``, ``mae`` or ``mee``, over the replicates with an interior
+    estimate. μ can be negative, so it has no ``mee``.
+    """
+    rows = []
+    for n, by_method in _by_size(runs):
+        for name in _hyperparameters(runs):
+            truth = by_method["oracle"][name].to_numpy()
+            for method in METHODS[1:]:
+                fits = by_method[method]
+                estimate = fits[name].where(fits["status"] == "ok").to_numpy(float)
+                errors = {
+                    "mse": (estimate - truth) ** 2,
+                    "mae": np.abs(estimate - truth),
+                }
+                if name != "mu":
+                    errors["mee"] = SteinLoss().formula(truth, estimate)
+                for measure, values in errors.items():
+                    key = {
+                        "n": n,
+                        "parameter": name,
+                        "measure": measure,
+                        "method": method,
+                    }
+                    rows.append(key | _average(values, fits))
+    return _frame(rows)

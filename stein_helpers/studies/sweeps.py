@@ -1,0 +1,44 @@
+"""The four quantities as the datum, or one hyperparameter, varies."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ..checks import check_choice
+from ..estimates import summarize
+from ..models import Model
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def sweep(
+    model: Model, name: str, values: Iterable[float], **datum: float
+) -> "DataFrame":
+    """Return both estimates and both PESLs for each value of one input.
+
+    ``name`` is ``"x"``, a hyperparameter, ``"exposure"`` or ``"df"``. The keywords
+    give the datum ``x`` (and its exposure or df) where it is held still.
+
+    Examples
+    --------
+    >>> from stein_helpers import GammaGamma
+    >>> sweep(GammaGamma(alpha=4, beta=2, v=2), "beta", [1, 3], x=1).round(4)
+          delta_s  delta_2  pesl_s  pesl_2
+    beta
+    1        2.50      3.0  0.0967  0.1144
+    3        1.25      1.5  0.0967  0.1144
+    """
+    import pandas as pd
+
+    check_choice(name, "name", ("x", *model.params, *filter(None, [model.known_name])))
+    if name in datum:
+        raise ValueError(f"{name} cannot both vary and be held still.")
+    index = pd.Index(list(values), name=name)
+    if name in model.params:
+        posteriors = [
+            replace(model, **{name: value}).posterior(**datum) for value in index
+        ]
+    else:
+        posteriors = [model.posterior(**datum | {name: value}) for value in index]
+    return pd.concat([summarize(p).to_frame() for p in posteriors]).set_axis(index)
