@@ -1,6 +1,8 @@
 """Turn what users pass into float arrays, or say exactly what is wrong with it."""
 
+import math
 import numbers
+import sys
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -17,7 +19,12 @@ class Domain:
     description: str
     lowest: float
     whole: bool = False
-    highest: float = np.finfo(float).max
+    highest: float = sys.float_info.max
+
+    def holds(self, value: Any) -> bool:
+        """Tell quickly whether a value is a plain number that needs no more checks."""
+        plain = isinstance(value, float) and not self.whole
+        return plain and self.lowest <= value <= self.highest
 
     def check(self, values: Array, name: str, *, advice: str = "") -> None:
         """Raise a ``ValueError`` that counts and locates the values outside."""
@@ -30,11 +37,11 @@ class Domain:
             outside = (values < self.lowest) | (values > self.highest)
             refuse(outside, values, name, f"must be {self.description}")
         if self.whole:
-            refuse(values != np.floor(values), values, name, "must be whole numbers")
+            refuse(values != np.floor(values), values, name, "must be whole")
 
 
-REAL = Domain("finite", -np.finfo(float).max)
-POSITIVE = Domain("positive", np.finfo(float).smallest_subnormal)
+REAL = Domain("finite", -sys.float_info.max)
+POSITIVE = Domain("positive", math.ulp(0.0))
 NONNEGATIVE = Domain("zero or positive", 0.0)
 COUNTS = Domain("counts, zero or more", 0.0, whole=True)
 PROBABILITY = Domain("between 0 and 1", 0.0, highest=1.0)
@@ -56,7 +63,7 @@ def refuse(bad: Array, values: Array, name: str, rule: str, advice: str = "") ->
     raise ValueError(f"{name} {rule}: {found}. {advice}".strip())
 
 
-def as_floats(values: Any, name: str) -> Array:
+def as_floats(values: Any, name: str, *, copy: bool = False) -> Array:
     """Convert any ordinary container to float64, with missing entries as NaN.
 
     A one-column table becomes a vector. Text is refused, not parsed: whether "1,500"
@@ -64,7 +71,7 @@ def as_floats(values: Any, name: str) -> Array:
     """
     if isinstance(values, np.ma.MaskedArray):
         kind = float if values.dtype.kind in "iuf" else object
-        values = values.astype(kind).filled(np.nan)
+        values = np.ma.filled(values.astype(kind), np.nan)
     try:
         array = np.asarray(values)
     except ValueError as error:
@@ -76,7 +83,7 @@ def as_floats(values: Any, name: str) -> Array:
     if array.dtype.kind not in "iuf":
         advice = "Divide durations by a unit of time." * (array.dtype.kind == "m")
         raise TypeError(f"{name} must be real numbers, not {array.dtype}. {advice}")
-    return array.astype(float, copy=False)
+    return array.astype(float, copy=copy)
 
 
 def _objects_as_floats(objects: Array, name: str) -> Array:
@@ -94,7 +101,7 @@ def _objects_as_floats(objects: Array, name: str) -> Array:
 
 def as_parameter(value: Any, name: str, domain: Domain = POSITIVE) -> Real:
     """Check a number or an array of numbers. A number stays a number."""
-    if isinstance(value, float) and domain.lowest <= value <= domain.highest:
+    if domain.holds(value):
         return np.float64(value)
     array = as_floats(value, name)
     domain.check(array, name)
@@ -103,6 +110,8 @@ def as_parameter(value: Any, name: str, domain: Domain = POSITIVE) -> Real:
 
 def as_number(value: Any, name: str, domain: Domain = POSITIVE) -> float:
     """Check a single number."""
+    if domain.holds(value):
+        return float(value)
     number = as_parameter(value, name, domain)
     if number.ndim:
         raise ValueError(f"{name} must be one number, not {number.size} of them.")
@@ -112,10 +121,7 @@ def as_number(value: Any, name: str, domain: Domain = POSITIVE) -> float:
 def as_count(value: Any, name: str, *, least: int = 1) -> int:
     """Check a whole number, such as a sample size."""
     domain = Domain(f"a whole number, at least {least}", least, whole=True)
-    number = as_number(value, name, domain)
-    if not number.is_integer():
-        raise ValueError(f"{name} must be {domain.description}: got {value!r}.")
-    return int(number)
+    return int(as_number(value, name, domain))
 
 
 def check_choice(value: Any, name: str, choices: tuple[str, ...]) -> None:

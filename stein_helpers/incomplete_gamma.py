@@ -22,6 +22,7 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(48)
 _UNDERFLOW = 1e-280
 # SciPy cuts its series short below the mean of a gamma variable with a larger shape.
 _LARGE_SHAPE = 1e5
+_TRUSTED = 1e-5  # Above this probability SciPy is right at every shape.
 
 
 def _narrow_rule(a: Array, c: Array) -> tuple[Array, Array]:
@@ -59,16 +60,17 @@ def _log_lower_tail(a: Array, c: Array) -> Array:
 
 def beyond_scipy(a: Real, probability: Real) -> Real:
     """Tell where SciPy's value of ``P(a, c)``, or its inverse, cannot be trusted."""
-    return probability < np.where(a > _LARGE_SHAPE, 1e-5, _UNDERFLOW)
+    return probability < np.where(a > _LARGE_SHAPE, _TRUSTED, _UNDERFLOW)
 
 
 def log_gammainc(a: Real, c: Real) -> Real:
     """Return ``log P(a, c)``."""
     plain = special.gammainc(a, c)
+    if not np.count_nonzero(plain < _TRUSTED):
+        return np.log(plain)
+    lost = beyond_scipy(a, plain) & (c > 0)
     with np.errstate(divide="ignore"):
-        return _patch(
-            np.log(plain), beyond_scipy(a, plain) & (c > 0), _log_lower_tail, a, c
-        )
+        return _patch(np.log(plain), lost, _log_lower_tail, a, c)
 
 
 def gammainc(a: Real, c: Real) -> Real:

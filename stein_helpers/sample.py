@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .checks import POSITIVE, Domain, as_floats, check_choice, refuse
-from .special import Array, Real
+from .checks import POSITIVE, Domain, as_floats, as_parameter, check_choice, refuse
+from .special import Array, Real, is_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +52,16 @@ class Sample:
         """Whether any unit has more than one observation."""
         return self.n_units < self.x.size
 
+    @cached_property
+    def extremes(self) -> tuple[float, float]:
+        """The least and the greatest observation."""
+        return float(self.x.min()), float(self.x.max())
+
     def total(self, values: Real) -> Real:
         """Add up one value per observation within each unit."""
         if self.codes is None:
             return values
-        if np.ndim(values) == 0:
+        if not is_array(values):
             return values * self.sizes
         return np.bincount(self.codes, values)
 
@@ -70,7 +75,7 @@ class Sample:
 
     def spread(self, values: Real) -> Real:
         """Repeat one value per unit for each of its observations."""
-        if self.codes is None or np.ndim(values) == 0:
+        if self.codes is None or not is_array(values):
             return values
         return values[self.codes]
 
@@ -117,15 +122,17 @@ def read_sample(
         check_choice(nan_policy, "nan_policy", ("raise", "omit"))
     advice = 'Pass nan_policy="omit" to leave them out.' if nan_policy else ""
     labels = _index_of(x)
-    values = as_floats(x, "x")
+    # Results are computed on first use, so they need data that cannot change.
+    values = as_floats(x, "x", copy=True)
     if labels is None:
         labels = _shared_index(known, known_name, groups)
-    if known is not None:
-        known = as_floats(aligned(known, known_name, labels), known_name)
+    if np.isscalar(known) or getattr(known, "shape", None) == ():
+        known = as_parameter(known, known_name)
+    elif known is not None:
+        known = as_floats(aligned(known, known_name, labels), known_name, copy=True)
         if values.ndim == 0:
             values = np.full(known.shape, values)
-        if known.ndim:
-            _check_length(known.shape, known_name, values)
+        _check_length(known.shape, known_name, values)
     codes = None
     if groups is not None:
         codes, labels = _read_groups(aligned(groups, "groups", labels))
@@ -134,9 +141,8 @@ def read_sample(
     if nan_policy == "omit":
         return _without_missing(values, domain, known, known_name, codes, labels)
     domain.check(values, "x", advice=advice)
-    if known is not None:
+    if is_array(known):
         POSITIVE.check(known, known_name, advice=advice)
-        known = known[()]
     if codes is not None and codes.size and codes.min() < 0:
         blank = np.full(codes.size, np.nan)
         refuse(codes < 0, blank, "groups", "must not be missing", advice)
@@ -146,7 +152,7 @@ def read_sample(
 def _without_missing(
     values: Array,
     domain: Domain,
-    known: Array | None,
+    known: Real,
     known_name: str,
     codes: Array | None,
     labels: Any,
@@ -154,11 +160,11 @@ def _without_missing(
     keep = ~np.isnan(values)
     if codes is not None:
         keep &= codes >= 0
-    if known is not None:
+    if is_array(known):
         keep &= ~np.isnan(known)
         # Checking in place, with a stand-in for the gaps, keeps positions the user's.
-        POSITIVE.check(np.where(keep, known, 1.0) if known.ndim else known, known_name)
-        known = known[keep] if known.ndim else known[()]
+        POSITIVE.check(np.where(keep, known, 1.0), known_name)
+        known = known if keep.all() else known[keep]
     domain.check(np.where(keep, values, 1.0), "x")
     present = keep
     if codes is not None:
@@ -219,7 +225,7 @@ def _read_groups(groups: Any) -> tuple[Array, Any]:
         raise TypeError("groups must hold one label per value, such as frame['site'].")
     name = getattr(groups, "name", None)
     if isinstance(groups, np.ma.MaskedArray):
-        groups = np.where(np.ma.getmaskarray(groups), None, groups.data.astype(object))
+        groups = np.ma.filled(groups.astype(object), np.nan)
     elif isinstance(groups, list | tuple):
         groups = pd.Index(groups, tupleize_cols=False)
     elif not isinstance(groups, pd.Series | pd.Index | pd.Categorical):

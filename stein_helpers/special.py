@@ -22,6 +22,11 @@ INFINITE = 2.0**100
 _LARGE = 100.0
 
 
+def is_array(values: Real) -> bool:
+    """Tell one value per unit from one for all, faster than ``np.ndim`` does."""
+    return getattr(values, "ndim", 0) > 0
+
+
 def piecewise(
     mask: Real,
     where_true: Callable[..., Real],
@@ -32,7 +37,7 @@ def piecewise(
     chosen = np.count_nonzero(mask)
     if chosen == 0:
         return where_false(*args)
-    if chosen == np.size(mask):
+    if chosen == getattr(mask, "size", 1):
         return where_true(*args)
     mask, *arrays = np.broadcast_arrays(mask, *args)
     result = np.empty(mask.shape)

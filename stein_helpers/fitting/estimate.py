@@ -31,14 +31,13 @@ def fit_sample(
             f"A prior describes how units differ, so a fit needs at least two {noun}: "
             f"got {sample.n_units}."
         )
-    extremes = sample.x.min(), sample.x.max()
-    magnitude = max(map(abs, extremes))
+    magnitude = max(map(abs, sample.extremes))
     if magnitude > LARGEST_VALUE or 0 < magnitude < 1 / LARGEST_VALUE:
         raise ValueError(
             f"x reaches {magnitude:g}, but a fit needs magnitudes between "
             f"{1 / LARGEST_VALUE:g} and {LARGEST_VALUE:g}. Change its units."
         )
-    family.check_fittable(sample, extremes, fixed)
+    family.check_fittable(sample, fixed)
     estimate = _by_likelihood if method == "mle" else _by_moments
     return estimate(family, sample, fixed)
 

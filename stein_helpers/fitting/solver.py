@@ -1,5 +1,6 @@
 """Find the highest maximum of a likelihood: Newton's method from every peak."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -14,8 +15,9 @@ Derivatives = Callable[[Array], tuple[float, Array, Array]]
 
 # Bin widths for condensing. The first is nearly always fine enough.
 _STEPS = [8.0**-power for power in range(1, 6)]
-_LONGEST_MOVE = 3.0
-_CONVERGED = 1e-7
+_LONGEST_STEP = 3.0
+_LAST_STEP = 5e-4  # Newton's method squares the error, so one this short is the last.
+_NEGLIGIBLE = 1e-6  # A difference in log-likelihood that is no more than rounding.
 
 
 class Peak(NamedTuple):
@@ -35,13 +37,16 @@ def free_coordinates(likelihood: Likelihood, point: Array) -> list[int]:
     ]
 
 
-def _newton_step(gradient: Array, hessian: Array) -> Array:
+def _newton_step(gradient: Array, hessian: Array, free: list[int]) -> Array:
     """Return Newton's step, turned uphill wherever the surface is not concave."""
-    _, step, not_concave = dposv(-hessian, gradient)
-    if not not_concave:
-        return step
-    curvature, axes = np.linalg.eigh(hessian)
-    return axes @ (gradient @ axes / np.maximum(np.abs(curvature), 1e-12))
+    gradient, information = gradient.take(free), -hessian.take(free, 0).take(free, 1)
+    _, solution, not_concave = dposv(information, gradient)
+    if not_concave:
+        curvature, axes = np.linalg.eigh(information)
+        solution = axes @ (gradient @ axes / np.maximum(np.abs(curvature), 1e-12))
+    step = np.zeros(len(hessian))
+    step.put(free, solution)
+    return step
 
 
 def climb(
@@ -51,83 +56,73 @@ def climb(
 
     ``derivatives`` replaces the likelihood's own by those of a surface with no limits.
     """
-    limits = (
-        [] if derivatives else list(filter(likelihood.can_reach, likelihood.limits))
-    )
+    limits = [] if derivatives else likelihood.reachable
     derivatives = derivatives or likelihood.derivatives
     free = free_coordinates(likelihood, point)
     value, gradient, hessian = derivatives(point)
     for _ in range(200):
-        if point[1] < likelihood.floor or not np.isfinite(value):
+        if point[1] < likelihood.floor or not math.isfinite(value):
             return None
         if not free:
             break
-        step = np.zeros(point.size)
-        step[free] = _newton_step(
-            gradient.take(free), hessian.take(free, 0).take(free, 1)
-        )
-        gain, length = step.take(free) @ gradient.take(free), max(map(abs, step))
+        step = _newton_step(gradient, hessian, free)
+        gain, length = step.dot(gradient) / 2, max(map(abs, step.tolist()))
+        if length < _LAST_STEP and gain < 0.01:
+            return Peak(value + gain, point + step)
 
         # Near its limit the surface is a parabola in 1/α. A step of over 1/2 in log α
         # puts the top of that parabola at or beyond 1/α = 0. The same goes for v and κ.
-        running_off = [
-            likelihood.moved(point, name)
-            for name in limits
-            if gain < 0.01 and step[likelihood.names.index(name)] > 0.5
-        ]
-        if running_off:
-            limit = climb(likelihood, running_off[0])
-            if limit and limit.value > value + gain / 4:
-                return limit
-        if gain < _CONVERGED:
-            return Peak(value, point + step if length < 0.1 else point)
+        for name in limits:
+            if gain < 0.005 and step[likelihood.names.index(name)] > 0.5:
+                limit = climb(likelihood, likelihood.moved(point, name))
+                if limit and limit.value > value + gain / 2:
+                    return limit
+        if gain < _NEGLIGIBLE / 1000:
+            break
 
-        step *= min(1.0, _LONGEST_MOVE / length)
+        if length > _LONGEST_STEP:
+            step *= _LONGEST_STEP / length
         for _ in range(30):
-            trial = derivatives(point + step)
+            trial = derivatives(moved := point + step)
             if trial[0] > value - 1e-14 * abs(value):
                 break
             step /= 2
         else:
             break
-        point = point + step
-        value, gradient, hessian = trial
+        point, (value, gradient, hessian) = moved, trial
     return Peak(value, point)
 
 
 def _highest(likelihood: Likelihood, found: list[Peak | None]) -> Peak | None:
     def merit(peak: Peak) -> float:
         # A limit wins a tie: it is the simpler model.
-        return peak.value - 10 * _CONVERGED * len(
-            free_coordinates(likelihood, peak.point)
-        )
+        return peak.value - _NEGLIGIBLE * len(free_coordinates(likelihood, peak.point))
 
     regular = [peak for peak in found if peak]
     return regular[0] if len(regular) == 1 else max(regular, key=merit, default=None)
 
 
+@np.errstate(all="ignore")
 def maximise(build: Callable[[float], Likelihood]) -> tuple[Likelihood, Array]:
-    """Return the likelihood that ``build(step)`` makes, and its highest regular peak."""
-    with np.errstate(all="ignore"):
-        for step in _STEPS:
-            likelihood = build(step)
-            found = [climb(likelihood, start) for start in likelihood.starts()]
+    """Return the likelihood that ``build(step)`` makes, and its best regular peak."""
+    for step in _STEPS:
+        likelihood = build(step)
+        found = [climb(likelihood, start) for start in likelihood.starts()]
+        best = _highest(likelihood, found)
+        if more := likelihood.restarts(best.point if best else None):
+            found += [climb(likelihood, start) for start in more]
             best = _highest(likelihood, found)
-            more = likelihood.restarts(best.point if best else None)
-            if more:
-                best = _highest(
-                    likelihood, found + [climb(likelihood, s) for s in more]
-                )
-            if best is None:
-                raise NoMaximumError(
-                    "The likelihood has no regular maximum: it grows without bound as "
-                    "the prior collapses onto ties (equal values, or zeros). Model or "
-                    "remove the ties separately, record the data more finely, or hold "
-                    "alpha fixed at a larger value."
-                )
-            if likelihood.resolves(best.point):
-                break
-    return likelihood, best.point
+        if best is None:
+            raise NoMaximumError(
+                "The likelihood has no regular maximum: it grows without bound as the "
+                "prior collapses onto ties (equal values, or zeros). Model or remove "
+                "the ties separately, record the data more finely, or hold alpha fixed "
+                "at a larger value."
+            )
+        point = best.point
+        if likelihood.resolves(point):
+            break
+    return likelihood, point
 
 
 def covariance(hessian: Array, free: list[int]) -> Array | None:

@@ -17,8 +17,20 @@ class NoMaximumError(ValueError):
 
 def peaks(heights: Array) -> list[int]:
     """Return the positions in a scan that neither neighbour exceeds."""
-    rises = np.concatenate([[True], heights[1:] > heights[:-1], [False]])
-    return np.flatnonzero(rises[:-1] > rises[1:]).tolist()
+    rises = [True, *(heights[1:] > heights[:-1]).tolist(), False]
+    return [i for i in range(heights.size) if rises[i] and not rises[i + 1]]
+
+
+def vertex(curve: Array, heights: Array, i: int) -> Array:
+    """Improve a peak of a scan by the parabola through it and its neighbours."""
+    # The ends of a scan may be limits, which are not evenly spaced with the rest.
+    if not 1 < i < len(curve) - 2:
+        return curve[i]
+    before, at, after = heights[i - 1 : i + 2].tolist()
+    t = (after - before) / (2 * (2 * at - before - after))
+    if not math.isfinite(t):
+        return curve[i]
+    return np.dot([t * (t - 1) / 2, 1 - t * t, t * (t + 1) / 2], curve[i - 1 : i + 2])
 
 
 class Likelihood(ABC):
@@ -29,15 +41,23 @@ class Likelihood(ABC):
     """
 
     names: ClassVar[tuple[str, ...]]
-    #: For each limit, the direction in which a point approaches it.
-    limits: ClassVar[dict[str, tuple[int, ...]]]
+    #: For each limit, the coordinates that move on the way there, and in which sense.
+    limits: ClassVar[dict[str, dict[str, int]]]
 
-    #: The hyperparameters that are not to be estimated.
-    fixed: dict[str, float]
     #: How many terms one evaluation adds up.
     n_terms: int
     #: Below this log rate the prior has collapsed onto tied values.
     floor: float = -math.inf
+
+    def __init__(self, fixed: dict[str, float]) -> None:
+        #: The hyperparameters that are not to be estimated.
+        self.fixed = fixed
+        #: The limits on the way to which nothing fixed would have to move.
+        self.reachable = [
+            name
+            for name, moves in self.limits.items()
+            if fixed.keys().isdisjoint(moves)
+        ]
 
     @abstractmethod
     def value(self, points: Array) -> Array:
@@ -61,7 +81,9 @@ class Likelihood(ABC):
 
     def parameters(self, point: Array) -> dict[str, float]:
         """Return the hyperparameters at a point."""
-        values = (INFINITE if t >= LOG_INFINITE else math.exp(t) for t in point)
+        values = (
+            INFINITE if t >= LOG_INFINITE else math.exp(t) for t in point.tolist()
+        )
         named = dict(zip(self.names, values, strict=True))
         return named | {"rate": math.exp(point[1])} | self.fixed
 
@@ -69,15 +91,10 @@ class Likelihood(ABC):
         """Return each hyperparameter's derivative with respect to its coordinate."""
         return self.parameters(point)
 
-    def can_reach(self, limit: str) -> bool:
-        """Tell whether everything that moves towards a limit is free to move."""
-        moves = zip(self.names, self.limits[limit], strict=True)
-        return not any(move and name in self.fixed for name, move in moves)
-
     def moved(self, point: Array, limit: str, target: float = LOG_INFINITE) -> Array:
-        """Slide a point along the way to a limit, until that coordinate is at target."""
-        index = self.names.index(limit)
-        point = point + (target - point[index]) * np.array(self.limits[limit])
+        """Slide a point along the way to a limit, until that coordinate is ``target``."""
+        index, moves = self.names.index(limit), self.limits[limit]
+        point = point + [(target - point[index]) * moves.get(n, 0) for n in self.names]
         point[index] = target
         return point
 

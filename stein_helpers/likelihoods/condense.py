@@ -7,76 +7,102 @@ pass over the data is all that a fit of any size needs.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from ..special import Array, Real
+from ..special import Array, Real, is_array
 
 #: Samples up to this size are used as they are.
 SMALL = 400
-_BLOCK = 2**15  # Temporary arrays of this length stay in the processor's cache.
+_BLOCK = 2**14  # Temporary arrays of this length stay in the processor's cache.
+
+
+class Condensed(NamedTuple):
+    """Points that stand for a sample."""
+
+    points: Array
+    #: How many values each point stands for.
+    weights: Array
+    #: The sum of those values' sizes, if they have any.
+    sizes: Real = None
+    #: The width of a bin; 0 if the points are exact.
+    width: float = 0.0
 
 
 def condense(
     values: Array,
-    weights: Array | None,
     transform: Callable[[Real], Real],
     extremes: tuple[float, float],
     step: float,
-) -> tuple[Array, Array, float]:
-    """Return points on the transformed scale, their weights, and the bins' width.
+    *,
+    weights: Array | None = None,
+    sizes: Array | None = None,
+) -> Condensed:
+    """Condense values on a transformed scale, and return points on that scale.
 
-    ``transform`` is monotone and returns a new array. The width is at most ``step``,
-    and less for data with a narrow range.
+    ``transform`` is monotone and returns a new array. Bins are at most ``step`` wide,
+    and narrower for data with a narrow range.
     """
     low, high = sorted(transform(np.array(extremes)).tolist())
     width = step * min(1.0, (high - low) / 8) or step
     bins = int((high - low) / width) + 2
-    count, first, second = np.zeros((3, bins))
+    sums = np.zeros((3 if sizes is None else 5, bins))
     for start in range(0, values.size, _BLOCK):
-        offset = transform(values[start : start + _BLOCK])
-        offset -= low
-        offset *= 1 / width
-        index = offset.astype(np.intp)
-        offset -= index
-        weight = None if weights is None else weights[start : start + _BLOCK]
-        weighted = offset if weight is None else offset * weight
-        count += np.bincount(index, weight, bins)
-        first += np.bincount(index, weighted, bins)
-        second += np.bincount(index, np.multiply(weighted, offset, out=weighted), bins)
-    used = np.flatnonzero(count)
-    count = count[used]
-    mean = first[used] / count
-    deviation = np.sqrt(np.maximum(second[used] / count - mean * mean, 0))
-    mean += used
+        block = slice(start, start + _BLOCK)
+        place = transform(values[block])
+        place -= low
+        place *= 1 / width
+        index = place.astype(np.intp)
+        weight = None if weights is None else weights[block]
+        weighted = place if weight is None else place * weight
+        terms = [weight, weighted, weighted * place]
+        if sizes is not None:
+            terms += [sizes[block], sizes[block] * place]
+        sums += [np.bincount(index, term, bins) for term in terms]
+
+    count, first, second, *sized = sums.compress(sums[0] > 0, axis=1)
+    mean = first / count
+    deviation = np.sqrt(np.maximum(second / count - mean * mean, 1e-8))
     points = low + width * np.concatenate([mean - deviation, mean + deviation])
-    return points, np.concatenate([count, count]) / 2, width
+    shares = None
+    if sized:
+        # A bin's size is shared between its points so as to keep its centre of mass.
+        tilt = (sized[1] - mean * sized[0]) / deviation
+        shares = np.concatenate([sized[0] - tilt, sized[0] + tilt]) / 2
+    return Condensed(points, np.concatenate([count, count]) / 2, shares, width)
 
 
 def condense_positive(
-    values: Array, weights: Array | None, step: float
-) -> tuple[Array, Array, float]:
+    values: Array,
+    extremes: tuple[float, float],
+    step: float,
+    *,
+    weights: Array | None = None,
+    sizes: Array | None = None,
+) -> Condensed:
     """Condense on the log scale, and return points on the original one."""
     if values.size <= SMALL:
-        return values, np.ones(values.size) if weights is None else weights, 0.0
-    extremes = values.min(), values.max()
-    points, weights, width = condense(values, weights, np.log, extremes, step)
-    return np.exp(points), weights, width
+        return Condensed(
+            values, np.ones(values.size) if weights is None else weights, sizes
+        )
+    logs = condense(values, np.log, extremes, step, weights=weights, sizes=sizes)
+    return Condensed(np.exp(logs.points), *logs[1:])
 
 
-def tally(sizes: Real, n_units: float, step: float) -> tuple[Array, Array, float]:
-    """Return the distinct positive sizes, how many units have each, and the width.
+def tally(sizes: Real, n_units: float, step: float) -> Condensed:
+    """Return the distinct positive sizes, and how many units have each.
 
     Whole numbers of moderate size get an exact frequency table.
     """
-    if np.ndim(sizes) == 0:
-        return np.array([sizes]), np.array([n_units]), 0.0
-    if sizes.max() < 2**16:
-        whole = sizes.astype(np.intp)
-        if not np.count_nonzero(whole != sizes):
-            counts = np.bincount(whole)
-            distinct = np.flatnonzero(counts[1:]) + 1
-            if distinct.size <= SMALL:
-                return distinct.astype(float), counts[distinct].astype(float), 0.0
-            return condense_positive(distinct, counts[distinct], step)
-    return condense_positive(sizes[sizes > 0], None, step)
+    if not is_array(sizes):
+        return Condensed(np.array([sizes]), np.array([float(n_units)]))
+    largest = sizes.max()
+    if largest < 2**16 and not np.count_nonzero(np.floor(sizes) != sizes):
+        counts = np.bincount(sizes.astype(np.intp))[1:]
+        (used,) = counts.nonzero()
+        return condense_positive(
+            used + 1.0, (1, largest), step, weights=1.0 * counts[used]
+        )
+    sizes = sizes[sizes > 0]
+    return condense_positive(sizes, (sizes.min(), largest), step)

@@ -13,7 +13,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import digamma
 
-from ..special import INFINITE, Array, Real, log_gamma_ratio, trigamma
+from ..special import INFINITE, Array, Real, is_array, log_gamma_ratio, trigamma
 from .base import LOG_INFINITE, Likelihood, NoMaximumError
 from .condense import SMALL, condense, tally
 from .gamma import GammaLikelihood
@@ -38,7 +38,7 @@ class NormalLikelihood(Likelihood):
     """
 
     names = ("alpha", "rate", "mu", "kappa")
-    limits: ClassVar = {"alpha": (1, 1, 0, 0), "kappa": (0, 0, 0, 1)}
+    limits: ClassVar = {"alpha": {"alpha": 1, "rate": 1}, "kappa": {"kappa": 1}}
 
     def __init__(
         self,
@@ -48,10 +48,10 @@ class NormalLikelihood(Likelihood):
         fixed: dict[str, float],
         step: float,
     ) -> None:
-        self.fixed = fixed
+        super().__init__(fixed)
         self.size, self.half_squares = size, squares / 2
-        self.grouped = np.ndim(size) > 0
-        self.sizes, self.counts, _ = tally(size, mean.size, step)
+        self.grouped = is_array(size)
+        self.sizes, self.counts, *_ = tally(size, mean.size, step)
         self.centre, self.unit = self._centre_and_spread(mean, squares / size)
         self.floor = 2 * math.log(self.unit) - 30
 
@@ -61,9 +61,8 @@ class NormalLikelihood(Likelihood):
         else:
             # Bins are even near the centre, and widen like a logarithm in the tails.
             self.finest = 4 * step * self.unit
-            points, self.weights, _ = condense(
+            points, self.weights, *_ = condense(
                 mean,
-                None,
                 lambda x: np.arcsinh((x - self.centre) / self.finest),
                 (mean.min(), mean.max()),
                 step,

@@ -12,10 +12,11 @@ import math
 from typing import ClassVar
 
 import numpy as np
+from scipy.special import gammainc, gammaln
 
 from ..incomplete_gamma import log_gammainc
-from ..special import Array, Real, log_gamma_kernel, log_gamma_ratio
-from .base import LOG_INFINITE, Likelihood, peaks
+from ..special import Array, Real, is_array, log_gamma_kernel, log_gamma_ratio
+from .base import LOG_INFINITE, Likelihood, peaks, vertex
 from .condense import SMALL, condense, tally
 
 _NUDGE = 2e-4  # The step in log α for differences, as P has no handy derivative in α.
@@ -26,45 +27,48 @@ class UniformLikelihood(Likelihood):
     """The log-likelihood of ``(α, r)``."""
 
     names = ("alpha", "rate")
-    limits: ClassVar = {"alpha": (1, 1)}
+    limits: ClassVar = {"alpha": {"alpha": 1, "rate": 1}}
 
     def __init__(
         self, size: Real, largest: Array, fixed: dict[str, float], step: float
     ) -> None:
-        self.fixed = fixed
-        self.sizes, self.counts, _ = tally(size, largest.size, step)
-        self.observations = self.sizes @ self.counts
-        self.top, self.bottom = largest.max(), largest.min()
-        if self.bottom == 0:
-            self.bottom = largest.min(where=largest > 0, initial=np.inf)
-            self.floor = math.log(self.bottom) - 10
-            largest = np.maximum(largest, self.bottom * 1e-8)
-        self.size, self.largest, self.weights = size, largest, np.ones(largest.size)
+        super().__init__(fixed)
+        self.sizes, self.counts, *_ = tally(size, largest.size, step)
+        self.observations = self.sizes.dot(self.counts)
+        self.top, bottom = largest.max(), largest.min()
+        if bottom == 0:
+            lowest = largest.min(where=largest > 0, initial=np.inf)
+            self.floor, bottom = math.log(lowest) - 10, lowest * 1e-8
+            largest = np.maximum(largest, bottom)
         if largest.size > SMALL:
-            self.size, self.largest, self.weights = self._condensed(size, largest, step)
-        self.n_terms = self.largest.size
+            size, largest, weights = self._condensed(size, largest, bottom, 2 * step)
+        else:
+            weights = np.ones(largest.size)
+        self.size, self.largest, self.weights = size, largest, weights
+        self.n_terms = largest.size
 
     def _condensed(
-        self, size: Real, largest: Array, step: float
+        self, size: Real, largest: Array, bottom: float, step: float
     ) -> tuple[Real, Array, Array]:
         """Condense the units of each size, most finely just under the largest value."""
         margin = 1 / self.observations
 
-        def transform(x: Real) -> Real:
-            return np.log(self.top / x - (1 - margin))
+        def part(values: Array) -> tuple[Array, Array]:
+            return condense(
+                values,
+                lambda x: np.log(self.top / x - (1 - margin)),
+                (bottom, self.top),
+                step,
+            )[:2]
 
-        extremes = largest.min(), self.top
-        if np.ndim(size) == 0:
-            points, weights, _ = condense(largest, None, transform, extremes, 2 * step)
-        else:
+        if is_array(size):
             distinct = np.unique(size)
-            parts = [
-                condense(largest[size == j], None, transform, extremes, 2 * step)[:2]
-                for j in distinct
-            ]
+            parts = [part(largest[size == j]) for j in distinct]
             points, weights = np.hstack(parts)
-            size = np.repeat(distinct, [len(part[0]) for part in parts])
-        return size, self.top / np.maximum(np.exp(points) + 1 - margin, 1), weights
+            size = np.repeat(distinct, [len(points) for points, _ in parts])
+        else:
+            points, weights = part(largest)
+        return size, self.top / np.maximum(np.exp(points) + (1 - margin), 1), weights
 
     def _terms(self, log_alpha: Array, log_rate: Array) -> tuple[Array, Array, Array]:
         """Return the value and two derivatives in log r, at a column of points."""
@@ -72,13 +76,15 @@ class UniformLikelihood(Likelihood):
         shape, cut = alpha + self.size, np.exp(log_rate) / self.largest
         log_kept = log_gammainc(shape, cut)
         hazard = np.exp(log_gamma_kernel(shape, cut) - log_kept)
-        value = (
-            log_gamma_ratio(alpha, self.sizes) - self.sizes * log_rate
-        ) @ self.counts
         return (
-            value + log_kept @ self.weights,
-            hazard @ self.weights - self.observations,
-            (hazard * (shape - cut - hazard)) @ self.weights,
+            self._untruncated(alpha, log_rate) + log_kept.dot(self.weights),
+            hazard.dot(self.weights) - self.observations,
+            (hazard * (shape - cut - hazard)).dot(self.weights),
+        )
+
+    def _untruncated(self, alpha: Array, log_rate: Array) -> Real:
+        return (log_gamma_ratio(alpha, self.sizes) - self.sizes * log_rate).dot(
+            self.counts
         )
 
     def value(self, points: Array) -> Array:
@@ -86,47 +92,91 @@ class UniformLikelihood(Likelihood):
 
     def derivatives(self, point: Array) -> tuple[float, Array, Array]:
         if point[0] >= LOG_INFINITE:
-            return -self.observations * math.log(self.top), np.zeros(2), -np.eye(2)
+            return (
+                -self.observations * math.log(self.top),
+                np.zeros(2),
+                np.zeros((2, 2)),
+            )
         # Differences are taken along the ridge r ∝ α, where the surface is smoothest.
         values, slopes, curves = self._terms(point[0] + _NUDGES, point[1] + _NUDGES)
-        (before, value, after), d_rate, dd_rate = values, slopes[1], curves[1]
+        (before, value, after), d_rate, dd_rate = values.tolist(), slopes[1], curves[1]
         d_ridge = (after - before) / (2 * _NUDGE)
         dd_ridge = (after - 2 * value + before) / _NUDGE**2
         cross = (slopes[2] - slopes[0]) / (2 * _NUDGE) - dd_rate
         hessian = [[dd_ridge - 2 * cross - dd_rate, cross], [cross, dd_rate]]
         return value, np.array([d_ridge - d_rate, d_rate]), np.array(hessian)
 
+    def _sketch(self) -> tuple[Real, Array, Array]:
+        """Return a few blocks of units, largest first: their j, log M and count.
+
+        Blocks grow from single units at both ends, as the extremes matter most.
+        """
+        order = self.largest.argsort()[::-1]
+        weights = self.weights[order]
+        above = weights.cumsum() - weights / 2
+        block = np.floor(2 * np.log(above / (above[-1] + weights[-1] - above)))
+        block = (block - block[0]).astype(np.intp)
+        count = np.bincount(block, weights)
+        used = count > 0
+
+        def average(values: Array) -> Real:
+            return np.bincount(block, weights * values[order])[used] / count[used]
+
+        size = average(self.size) if is_array(self.size) else self.size
+        return size, average(np.log(self.largest)), count[used]
+
+    def _profile(self, log_alpha: Array) -> tuple[Array, Array]:
+        """Return roughly the best log r at each α, and the height there."""
+        size, log_largest, count = self._sketch()
+        alpha = np.exp(log_alpha)
+        shape, reach = alpha[:, None] + size, 1 / np.sqrt(alpha)
+        # θ starts where the share of data above it suits the prior's spread. It may
+        # not be so far below the top that the top's hazard alone passes the total.
+        share = 0.45 / (0.6 + 1 / reach) * (count.sum() / self.observations) ** 0.5
+        log_theta = np.interp(
+            share * count.sum(), count.cumsum() - count / 2, log_largest
+        )
+        room = np.minimum(self.observations / alpha, 8 * reach)
+        log_rate = log_alpha + np.maximum(
+            log_theta, log_largest[0] - room * (1 + 9 * reach**2)
+        )
+        log_gamma = gammaln(shape)
+        for _ in range(3):
+            log_cut = log_rate[:, None] - log_largest
+            cut = np.exp(log_cut)
+            log_kept = np.log(gammainc(shape, cut))
+            hazard = np.exp(shape * log_cut - cut - log_gamma - log_kept)
+            total, at = hazard.dot(count), log_rate
+            # The log of the summed hazard is nearly linear in log r: a Newton step.
+            step = np.log(total / self.observations) * total
+            step /= (hazard * (cut + hazard - shape)).dot(count)
+            step = np.fmax(np.fmin(step, 3 * reach), -3 * reach)
+            log_rate = at + step
+        heights = self._untruncated(alpha[:, None], at[:, None]) + log_kept.dot(count)
+        return log_rate, np.fmax(
+            heights + (total - self.observations) * step / 2, -np.inf
+        )
+
     def starts(self) -> list[Array]:
-        """Scan α, solving for r at each by a few Newton steps taken all together."""
+        """Scan α, and keep the peaks that come near the highest."""
         if "rate" in self.fixed:
             alpha = self.fixed.get("alpha", max(self.fixed["rate"] / self.top, 0.1))
             return [np.log([alpha, self.fixed["rate"]])]
         if "alpha" in self.fixed:
             log_alpha = np.log([self.fixed["alpha"]])
-        else:
-            log_alpha = np.arange(-2.0, 2 * math.log(self.observations), 1.25)
-        alpha = np.exp(log_alpha)
-
-        # θ sits where a share of the data above it matches the prior's spread.
-        order = np.argsort(-self.largest)
-        share = 0.45 / (0.6 + np.sqrt(alpha)) / self.sizes.mean() ** 0.5
-        above = np.cumsum(self.weights[order])
-        log_theta = np.interp(share * above[-1], above, np.log(self.largest[order]))
-        log_rate = log_alpha + log_theta
-        for _ in range(2):
-            heights, slope, curve = self._terms(log_alpha[:, None], log_rate[:, None])
-            # The log of the summed hazard is nearly linear in log r.
-            hazard = slope + self.observations
-            step = np.log(self.observations / hazard) * hazard / curve
-            reach = 2 / np.sqrt(alpha)
-            step = np.minimum(np.maximum(np.nan_to_num(step), -reach), reach)
-            log_rate += step
-            heights += slope * step / 2
-        points = np.array([log_alpha, log_rate]).T
-        if "alpha" in self.fixed:
-            return list(points)
-        limit = np.array([LOG_INFINITE, LOG_INFINITE + math.log(self.top)])
-        return [limit] + [points[i] for i in peaks(heights) if i < len(points) - 1]
+            return [np.concatenate([log_alpha, self._profile(log_alpha)[0]])]
+        log_alpha = np.arange(-2.0, 2 * math.log(self.observations))
+        log_rate, heights = self._profile(log_alpha)
+        curve = np.array([log_alpha, log_rate]).T
+        limit = self.moved(curve[-1], "alpha")
+        at_limit = -self.observations * math.log(self.top)
+        least = max(heights.max(), at_limit) - 0.5 - 0.01 * self.observations
+        hopeful = [
+            i for i in peaks(heights) if heights[i] > least and i < len(curve) - 1
+        ]
+        return [vertex(curve, heights, i) for i in hopeful] + [limit] * bool(
+            at_limit > least or not hopeful
+        )
 
     def resolves(self, point: Array) -> bool:
         return True

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -159,18 +159,15 @@ class Model(ABC):
             {n: value for n, value in given.items() if value is not None}
         )
         sample = cls.read(x, groups, options, nan_policy)
-        # A fit computes some results on first use, so it needs data that cannot change.
-        known = sample.known.copy() if np.ndim(sample.known) else sample.known
-        return fit_sample(
-            cls, replace(sample, x=sample.x.copy(), known=known), fixed, method
-        )
+        return fit_sample(cls, sample, fixed, method)
 
     # What fitting, studies and plots call.
 
     @classmethod
-    def names(cls) -> list[str]:
+    @cache
+    def names(cls) -> tuple[str, ...]:
         """Return the names of the hyperparameters."""
-        return [field.name for field in fields(cls)]
+        return tuple(field.name for field in fields(cls))
 
     @classmethod
     def _checked(cls, params: dict[str, Any]) -> dict[str, float]:
@@ -287,11 +284,9 @@ class Model(ABC):
         return self.alpha if self.prior_family.power < 0 else math.inf
 
     @classmethod
-    def check_fittable(
-        cls, sample: Sample, extremes: tuple[float, float], fixed: dict[str, float]
-    ) -> None:
+    def check_fittable(cls, sample: Sample, fixed: dict[str, float]) -> None:
         """Raise a ``ValueError`` if the data cannot inform the free hyperparameters."""
-        if extremes == (0, 0):
+        if sample.extremes == (0, 0):
             raise ValueError(
                 f"All {sample.x.size} values are zero, so the data put θ at zero and "
                 "say nothing of how it varies. A fit needs a positive value."

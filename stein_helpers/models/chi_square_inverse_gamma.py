@@ -36,8 +36,6 @@ class ChiSquareInverseGamma(Model):
         return x if order == 1 else x**2 * known / (known + 2)
 
     @classmethod
-    def check_fittable(
-        cls, sample: Sample, extremes: tuple[float, float], fixed: dict[str, float]
-    ) -> None:
-        if extremes[0] == 0:
+    def check_fittable(cls, sample: Sample, fixed: dict[str, float]) -> None:
+        if sample.extremes[0] == 0:
             sample.refuse_zeros("a variance of exactly zero")

@@ -42,10 +42,8 @@ class FreeShapeModel(Model):
         return self.params[self.shapes[1]]
 
     @classmethod
-    def check_fittable(
-        cls, sample: Sample, extremes: tuple[float, float], fixed: dict[str, float]
-    ) -> None:
-        low, high = extremes
+    def check_fittable(cls, sample: Sample, fixed: dict[str, float]) -> None:
+        low, high = sample.extremes
         if low == 0:
             sample.refuse_zeros("a value of exactly zero")
         if "v" in fixed:

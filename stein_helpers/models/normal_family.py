@@ -55,13 +55,15 @@ class NormalModel(Model):
         return 2 * self.alpha
 
     @classmethod
-    def check_fittable(
-        cls, sample: Sample, extremes: tuple[float, float], fixed: dict[str, float]
-    ) -> None:
-        if extremes[0] == extremes[1] == fixed.get("mu", extremes[0]):
+    def check_fittable(cls, sample: Sample, fixed: dict[str, float]) -> None:
+        if (
+            sample.extremes[0]
+            == sample.extremes[1]
+            == fixed.get("mu", sample.extremes[0])
+        ):
             raise ValueError(
                 f"The sample is constant: all {sample.x.size} values are "
-                f"{extremes[0]:g}, so there is no variance to estimate."
+                f"{sample.extremes[0]:g}, so there is no variance to estimate."
             )
 
     @classmethod

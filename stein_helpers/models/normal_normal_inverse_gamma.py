@@ -43,10 +43,8 @@ class NormalNormalInverseGamma(NormalModel):
         )
 
     @classmethod
-    def check_fittable(
-        cls, sample: Sample, extremes: tuple[float, float], fixed: dict[str, float]
-    ) -> None:
-        super().check_fittable(sample, extremes, fixed)
+    def check_fittable(cls, sample: Sample, fixed: dict[str, float]) -> None:
+        super().check_fittable(sample, fixed)
         if "kappa" in fixed:
             return
         if not sample.has_replicates:

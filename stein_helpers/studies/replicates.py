@@ -141,7 +141,7 @@ def simulate_fits(
     value = model.read(1, None, known).known
     value = None if value is None else as_number(value, model.known_name)
     # A design that no sample could identify is an error, not a column of failures.
-    model.check_fittable(Sample(np.array([1.0, 2.0]), value), (1.0, 2.0), told)
+    model.check_fittable(Sample(np.array([1.0, 2.0]), value), told)
 
     streams = iter(np.random.default_rng(rng).spawn(len(sizes) * replicates))
     tasks = [(size, i, next(streams)) for size in sizes for i in range(replicates)]
