@@ -5,6 +5,7 @@ import numbers
 import sys
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,18 +27,24 @@ class Domain:
         plain = isinstance(value, float) and not self.whole
         return plain and self.lowest <= value <= self.highest
 
-    def check(self, values: Array, name: str, *, advice: str = "") -> None:
-        """Raise a ``ValueError`` that counts and locates the values outside."""
+    def check(
+        self, values: Array, name: str, *, advice: str = "", index: Any = None
+    ) -> None:
+        """Raise a ``ValueError`` that counts and locates the values outside.
+
+        ``advice`` is for missing values, and ``index`` holds the values' labels.
+        """
         if values.size == 0:
             return
+        require = partial(refuse, values=values, name=name, index=index)
         # The extremes settle the usual case without a temporary array.
         if not self.lowest <= values.min() <= values.max() <= self.highest:
-            refuse(np.isnan(values), values, name, "must not be missing", advice)
-            refuse(np.isinf(values), values, name, "must be finite")
+            require(np.isnan(values), rule="must not be missing", advice=advice)
+            require(np.isinf(values), rule="must be finite")
             outside = (values < self.lowest) | (values > self.highest)
-            refuse(outside, values, name, f"must be {self.description}")
+            require(outside, rule=f"must be {self.description}")
         if self.whole:
-            refuse(values != np.floor(values), values, name, "must be whole")
+            require(values != np.floor(values), rule="must be whole")
 
 
 REAL = Domain("finite", -sys.float_info.max)
@@ -47,18 +54,23 @@ COUNTS = Domain("counts, zero or more", 0.0, whole=True)
 PROBABILITY = Domain("between 0 and 1", 0.0, highest=1.0)
 
 
-def refuse(bad: Array, values: Array, name: str, rule: str, advice: str = "") -> None:
+def refuse(
+    bad: Array, values: Array, name: str, rule: str, advice: str = "", index: Any = None
+) -> None:
     """Raise a ``ValueError`` if any value is marked as bad."""
     count = np.count_nonzero(bad)
     if not count:
         return
     position = int(np.argmax(bad))
-    first = values.ravel()[position : position + 1].tolist()[0]
-    found = f"got {first!r}"
+    first = repr(values.ravel()[position : position + 1].tolist()[0])
+    found = f"got {first}"
     if values.ndim:
+        if index is not None and len(index) == values.size:
+            label = index[position : position + 1].tolist()[0]
+            first += f", labelled {label!r}" * (str(label) != str(position))
         found = (
-            f"{count} of {values.size} values {'is' if count == 1 else 'are'} bad, "
-            f"the first at position {position} ({first!r})"
+            f"{count:,} of {values.size:,} values {'is' if count == 1 else 'are'} bad, "
+            f"the first at position {position} ({first})"
         )
     raise ValueError(f"{name} {rule}: {found}. {advice}".strip())
 

@@ -2,6 +2,9 @@
 
 import warnings
 from dataclasses import dataclass, field
+from inspect import currentframe
+from itertools import takewhile
+from traceback import walk_stack
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,12 +26,18 @@ class InfiniteLossWarning(RuntimeWarning):
 
 
 def _warn(affected: Real, message: str) -> None:
+    """Warn once about the affected units, from the first line outside the package."""
     count = np.count_nonzero(affected)
-    if count:
-        whom = (
-            f"{count} of {affected.size} units" if affected.ndim else "this posterior"
-        )
-        warnings.warn(message.format(whom), InfiniteLossWarning, stacklevel=3)
+    if not count:
+        return
+    whom = (
+        f"{count:,} of {affected.size:,} units" if affected.ndim else "this posterior"
+    )
+    modules = (
+        frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe())
+    )
+    inside = list(takewhile(lambda name: name.startswith("stein_helpers."), modules))
+    warnings.warn(message.format(whom), InfiniteLossWarning, stacklevel=len(inside) + 1)
 
 
 def _check_posterior(posterior: Any) -> None:

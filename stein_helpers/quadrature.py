@@ -11,11 +11,12 @@ from .special import Array, Real
 
 #: The most units for which a loss is integrated numerically in one call.
 MAX_UNITS = 100_000
+_BLOCK = 256
 
 # The tanh-sinh rule crowds its nodes towards both ends of a panel. With panels that
 # meet at the peak and at any kink, one fixed rule serves every scale.
-_STEP = 1 / 20
-_GRID = np.arange(-66, 67) * _STEP
+_STEP = 1 / 24
+_GRID = np.arange(-78, 79) * _STEP
 _NODES = expit(np.pi * np.sinh(_GRID))
 _WEIGHTS = _STEP * np.pi * np.cosh(_GRID) * _NODES * _NODES[::-1]
 
@@ -29,18 +30,22 @@ def by_block(
     if result.size > MAX_UNITS:
         raise ValueError(
             f"This loss is integrated numerically, for at most {MAX_UNITS:,} units at "
-            f"a time: got {result.size:,}. Pass slices, such as posterior[:{MAX_UNITS}]."
+            f"a time: got {result.size:,}. Pass slices, such as posterior[:1000]."
         )
 
-    def column(values: Real) -> Array:
-        return np.broadcast_to(values, shape).reshape(-1, 1)
-
-    units, columns = posterior.map(column), [column(arg) for arg in args]
-    present = np.flatnonzero(~np.isnan(sum([*units.parameters.values(), *columns])))
+    # Units often repeat, as counts do, and each distinct one is computed once.
+    names = list(posterior.parameters)
+    values = [*posterior.parameters.values(), *args]
+    rows = np.stack([np.broadcast_to(value, shape).ravel() for value in values], axis=1)
+    present = ~np.isnan(rows).any(axis=1)
+    distinct, copies = np.unique(rows[present], axis=0, return_inverse=True)
+    answers = np.empty(len(distinct))
     with np.errstate(all="ignore"):
-        for start in range(0, present.size, 256):
-            rows = present[start : start + 256]
-            result.flat[rows] = compute(units[rows], *(arg[rows] for arg in columns))
+        for start in range(0, len(distinct), _BLOCK):
+            columns = distinct[start : start + _BLOCK].T[:, :, None]
+            units = posterior.unchecked(**dict(zip(names, columns, strict=False)))
+            answers[start : start + _BLOCK] = compute(units, *columns[len(names) :])
+    result.reshape(-1)[present] = answers[copies]
     return result[()]
 
 
@@ -156,14 +161,14 @@ def log_laplace(posterior: PositiveDistribution, c: float) -> Real:
     def compute(units: PositiveDistribution) -> Array:
         marks = _landmarks(units)
         # A large c moves the mass far into the lower tail, so follow the peak there.
-        marks[:, 0] = np.maximum(np.log(units.ppf(0.0)[:, 0]), marks[:, 0] - 50)
-        low, high = marks[:, :1], marks[:, 1:2]
+        floor = np.maximum(np.log(units.ppf(0.0)), marks[:, :1] - 50)
+        low, high = floor, marks[:, 1:2]
         for _ in range(60):
             t = low + (high - low) * np.array([1, 2]) / 3
             height = units.logpdf(np.exp(t)) + t - c * np.exp(t)
             rises = height[:, :1] <= height[:, 1:]
             low, high = np.where(rises, t[:, :1], low), np.where(rises, high, t[:, 1:])
-        theta, log_weights = _rule(units, np.hstack([marks, low]))
+        theta, log_weights = _rule(units, np.hstack([floor, marks, low]))
         log_weights -= logsumexp(log_weights, axis=1, keepdims=True)
         excess = np.vecdot(np.exp(log_weights), np.expm1(-c * theta))
         far = logsumexp(log_weights - c * theta, axis=1)

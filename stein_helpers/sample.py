@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .checks import POSITIVE, Domain, as_floats, as_parameter, check_choice, refuse
+from .checks import POSITIVE, Domain, as_floats, as_parameter, refuse
 from .special import Array, Real, is_array
 
 
@@ -87,10 +87,11 @@ class Sample:
         """Raise a ``ValueError`` for zeros that a model gives no probability."""
         x = _scatter(self.x, self.kept)
         advice = (
-            f"The model cannot produce {what}, and one would drag the whole prior down. "
+            f"The model cannot produce {what}, and one would distort the whole prior. "
             "Fit the other values, then call fit.posterior(x) to estimate all units."
         )
-        refuse(x == 0, x, "x", "must not be zero in a fit", advice)
+        index = self.labels if self.codes is None else None
+        refuse(x == 0, x, "x", "must not be zero in a fit", advice, index)
 
     def with_values(self, x: Array) -> "Sample":
         """Return other observations of the same design."""
@@ -118,63 +119,60 @@ def read_sample(
 
     ``nan_policy`` is ``None`` where the caller offers no way to omit values.
     """
-    if nan_policy is not None:
-        check_choice(nan_policy, "nan_policy", ("raise", "omit"))
     advice = 'Pass nan_policy="omit" to leave them out.' if nan_policy else ""
     labels = _index_of(x)
-    # Results are computed on first use, so they need data that cannot change.
-    values = as_floats(x, "x", copy=True)
+    values = _column(x, "x")
     if labels is None:
         labels = _shared_index(known, known_name, groups)
     if np.isscalar(known) or getattr(known, "shape", None) == ():
         known = as_parameter(known, known_name)
     elif known is not None:
-        known = as_floats(aligned(known, known_name, labels), known_name, copy=True)
+        known = _column(aligned(known, known_name, labels), known_name)
         if values.ndim == 0:
             values = np.full(known.shape, values)
         _check_length(known.shape, known_name, values)
-    codes = None
+    index, codes = labels, None
     if groups is not None:
         codes, labels = _read_groups(aligned(groups, "groups", labels))
         _check_length(codes.shape, "groups", values)
 
+    def check(x: Array, known: Real) -> None:
+        domain.check(x, "x", advice=advice, index=index)
+        if is_array(known):
+            POSITIVE.check(known, known_name, advice=advice, index=index)
+
     if nan_policy == "omit":
-        return _without_missing(values, domain, known, known_name, codes, labels)
-    domain.check(values, "x", advice=advice)
-    if is_array(known):
-        POSITIVE.check(known, known_name, advice=advice)
+        keep = ~(np.isnan(values) | np.isnan(known if is_array(known) else 0))
+        keep &= True if codes is None else codes >= 0
+        # A stand-in for the gaps keeps the positions in a message the user's own.
+        check(
+            np.where(keep, values, 1),
+            np.where(keep, known, 1) if is_array(known) else None,
+        )
+        return _keeping(Sample(values, known, codes, labels), keep)
+    check(values, known)
     if codes is not None and codes.size and codes.min() < 0:
         blank = np.full(codes.size, np.nan)
-        refuse(codes < 0, blank, "groups", "must not be missing", advice)
+        refuse(codes < 0, blank, "groups", "must not be missing", advice, index)
     return Sample(values, known, codes, labels)
 
 
-def _without_missing(
-    values: Array,
-    domain: Domain,
-    known: Real,
-    known_name: str,
-    codes: Array | None,
-    labels: Any,
-) -> Sample:
-    keep = ~np.isnan(values)
+def _keeping(sample: Sample, keep: Array) -> Sample:
+    """Return the sample with only some observations, but with all of its labels."""
+    if keep.all() or keep.ndim != 1:
+        return sample
+    known, codes, present = sample.known, sample.codes, keep
     if codes is not None:
-        keep &= codes >= 0
-    if is_array(known):
-        keep &= ~np.isnan(known)
-        # Checking in place, with a stand-in for the gaps, keeps positions the user's.
-        POSITIVE.check(np.where(keep, known, 1.0), known_name)
-        known = known if keep.all() else known[keep]
-    domain.check(np.where(keep, values, 1.0), "x")
-    present = keep
-    if codes is not None:
-        present = np.bincount(codes[keep], minlength=len(labels)) > 0
+        present = np.bincount(codes[keep], minlength=len(sample.labels)) > 0
         codes = (np.cumsum(present) - 1)[codes[keep]]
-    if keep.all():
-        return Sample(values, known, codes, labels)
-    if values.ndim != 1:
-        raise ValueError(f"x must be one column of values, not shape {values.shape}.")
-    return Sample(values[keep], known, codes, labels, present, keep)
+    known = known[keep] if is_array(known) else known
+    return Sample(sample.x[keep], known, codes, sample.labels, present, keep)
+
+
+def _column(values: Any, name: str) -> Array:
+    # Results are computed on first use, so they need a copy that cannot change.
+    array = as_floats(values, name, copy=True)
+    return array[:, 0] if array.shape[1:] == (1,) else array
 
 
 def _index_of(values: Any) -> Any:

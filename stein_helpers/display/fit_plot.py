@@ -19,21 +19,22 @@ _MOST_POINTS = 2000
 
 
 def _by_rank(values: Array, count: int) -> Array:
-    """Return the positions of up to ``count`` values, from the least to the greatest."""
+    """Return the positions of up to ``count`` values, from least to greatest."""
     ranks = np.linspace(0, values.size - 1, min(count, values.size)).round().astype(int)
     return np.argsort(values)[ranks]
 
 
 def _bin_edges(x: Array, *, counts: bool) -> tuple[Array, bool]:
     """Return a histogram's edges, and whether they suit a log axis."""
-    low, middle, high = np.quantile(x, [0.002, 0.5, 0.998])
+    tail = 0.002 if x.size > 500 else 0
+    low, middle, high = np.quantile(x, [tail, 0.5, 1 - tail])
     bins = int(np.clip(1.5 * np.sqrt(x.size), 6, 40))
     if counts:
         width = np.ceil((high - low + 1) / 40)
         return np.arange(np.floor(low), high + width + 1, width) - 0.5, False
     if x.min() > 0 and high > 8 * middle:
         return np.geomspace(x.min(), x.max(), bins + 1), True
-    return np.histogram_bin_edges(x, bins, (low, high) if x.size > 500 else None), False
+    return np.histogram_bin_edges(x, bins, (low, high)), False
 
 
 def _draw_marginal(ax: Axes, fit: "Fit") -> None:
@@ -52,7 +53,8 @@ def _draw_marginal(ax: Axes, fit: "Fit") -> None:
         middles,
         expected,
         marker="." if counts else None,
-        **STYLES[fit.method] | {"label": "fit"},
+        color=STYLES[fit.method]["color"],
+        label="fit",
     )
     hidden = x.size - observed.sum()
     ax.set(
@@ -63,6 +65,7 @@ def _draw_marginal(ax: Axes, fit: "Fit") -> None:
         xscale="log" if log else "linear",
         ylim=(0, 1.3 * max(observed.max(), expected.max())),
     )
+    ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     if not log:
         ax.xaxis.set_major_locator(MaxNLocator(4, integer=counts))
     ax.legend(
@@ -99,7 +102,9 @@ def _draw_shrinkage(ax: Axes, fit: "Fit") -> None:
             estimate[exists],
             marker=marker,
             markersize=4,
-            **STYLES[name] | {"linestyle": "none"},
+            linestyle="none",
+            color=STYLES[name]["color"],
+            label=STYLES[name]["label"],
         )
         drawn += [estimate[exists]]
     estimates = np.concatenate(drawn)

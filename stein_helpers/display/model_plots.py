@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import cycle
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -86,7 +87,7 @@ def plot_surfaces(
     show: str = "estimates",
     angle: float = 45,
 ) -> Figure:
-    """Draw both ``"estimates"`` or both ``"PESLs"`` over a grid, beside their difference.
+    """Draw both ``"estimates"`` or both ``"PESLs"`` on a grid, and their difference.
 
     ``posterior_at`` takes two arrays, the grid, and returns the posteriors on it.
     """
@@ -97,9 +98,10 @@ def plot_surfaces(
     styles = [STYLES[name] for name in _PAIRS[show]]
     # A fixed layout keeps the frame still as it turns, and halves the drawing time.
     fig = plt.figure(figsize=(6.4, 3.3), layout="none")
-    both, gap = (
+    panels: list[Any] = [
         fig.add_axes((left, 0.09, 0.4, 0.8), projection="3d") for left in (0.05, 0.55)
-    )
+    ]
+    both, gap = panels
     for heights, style in zip((lower, upper), styles, strict=True):
         both.plot_wireframe(
             *grid, heights, color=style["color"], linewidth=0.7, rcount=12, ccount=12
@@ -111,7 +113,7 @@ def plot_surfaces(
     handles = [Patch(color=style["color"], label=style["label"]) for style in styles]
     fig.legend(handles=handles, ncols=2, loc="upper center", bbox_to_anchor=(0.25, 1))
     fig.text(0.75, 0.92, f"{styles[1]['label']} − {styles[0]['label']}", ha="center")
-    for ax in (both, gap):
+    for ax in panels:
         ax.view_init(elev=22, azim=angle)
         ax.locator_params(nbins=3)
         ax.tick_params(labelsize=9, pad=-1)

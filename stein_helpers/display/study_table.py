@@ -53,7 +53,8 @@ def _losses(summary: pd.DataFrame) -> str:
     """Say how many fits failed or reached a limit."""
     runs = summary[summary["method"] != "oracle"].drop_duplicates(["n", "method"])
     parts = [
-        f"{_name(method)}, {rows['failed'].sum()} failed and {rows['boundary'].sum()} at a limit"
+        f"{_name(method)}, {rows['failed'].sum()} failed and "
+        f"{rows['boundary'].sum()} at a limit"
         for method, rows in runs.groupby("method", sort=False)
     ]
     return f"Fits behind this table: {'; '.join(parts)}."

@@ -63,7 +63,7 @@ class Distribution(ABC):
 
     def __repr__(self) -> str:
         def short(value: Real) -> str:
-            number = {"float_kind": "{:.6g}".format}
+            number: Any = {"float_kind": "{:.6g}".format}
             return np.array2string(
                 np.asarray(value), separator=", ", threshold=6, formatter=number
             )

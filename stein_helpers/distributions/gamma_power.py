@@ -54,7 +54,7 @@ class GammaPower(PositiveDistribution):
         )
 
     def updated(self, k: Real, total: Real) -> Self:
-        """Apply the conjugate update: data add ``k`` to the shape, ``T`` to the rate."""
+        """Apply the conjugate update: add ``k`` to the shape and ``T`` to the rate."""
         return self.from_rate(self.alpha + k, self.rate + total)
 
     def _to_gamma(self, theta: Array) -> Real:

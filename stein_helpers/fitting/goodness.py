@@ -144,7 +144,7 @@ def plain_test(sample: Sample, marginal: Distribution, n_fitted: int) -> Goodnes
     if sample.codes is not None or (counts and np.ndim(sample.known)):
         raise ValueError(
             "The plain test has no reference distribution for groups or for unequal "
-            "exposures. Use the bootstrap, which is the default of fit.goodness_of_fit()."
+            "exposures. Use the bootstrap, the default of fit.goodness_of_fit()."
         )
     if not counts:
         test, statistic = distance(sample, marginal)

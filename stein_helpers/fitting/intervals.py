@@ -6,8 +6,6 @@ their posterior. A unit's interval then comes from the average of its posteriors
 those draws. The draws are quasi-random, so the same data always give the same table.
 """
 
-from functools import partial
-
 import numpy as np
 from scipy.special import expit, logit, ndtri
 
@@ -17,11 +15,12 @@ from ..likelihoods.base import LOG_INFINITE
 from ..models.base import Model
 from ..sample import Sample
 from ..special import Array
-from .solver import climb, covariance, maximise
+from .solver import Maximum, climb, covariance
 
 _ANCHORS = (
     400  # More units than this are interpolated, where one number describes each.
 )
+_EVALUATIONS = 256 * _ANCHORS  # Posteriors to average, over all units.
 _BLOCK = 2**17  # The most terms held in memory at once.
 
 
@@ -95,18 +94,20 @@ def _weighted_draws(likelihood: Likelihood, point: Array) -> tuple[Array, Array]
     return points, weights
 
 
-def plausible_models(
-    family: type[Model], sample: Sample, fixed: dict[str, float], count: int
-) -> list[Model]:
+def plausible_models(family: type[Model], maximum: Maximum, count: int) -> list[Model]:
     """Return equally likely draws from the posterior of the hyperparameters."""
-    likelihood, point = maximise(partial(family.likelihood, sample, fixed))
     with np.errstate(all="ignore"):
-        points, weights = _weighted_draws(likelihood, point)
-    # Evenly spaced picks, in order of α, represent the weights better than random ones.
-    order = np.argsort(points[0 if "alpha" not in fixed else 1])
+        points, weights = _weighted_draws(*maximum)
+    # Evenly spaced picks represent the weights far better than random ones do. They
+    # run through bands of the prior's spread, and within a band along its centre.
+    by_shape = np.argsort(points[0])
+    bands = np.floor(np.cumsum(weights[by_shape]) * (count**0.5 / 2 - 1e-3))
+    if "alpha" in maximum.likelihood.fixed:
+        bands[:] = 0
+    order = by_shape[np.lexsort([(points[0] - points[1])[by_shape], bands])]
     picks = np.searchsorted(np.cumsum(weights[order]), (np.arange(count) + 0.5) / count)
     chosen = points[:, order[picks]].T
-    return [family.from_rate(likelihood.parameters(p), fixed) for p in chosen]
+    return [family.from_rate(maximum.likelihood.parameters(p), {}) for p in chosen]
 
 
 def mixture_quantile(parts: PositiveDistribution, q: float) -> Array:
@@ -116,7 +117,7 @@ def mixture_quantile(parts: PositiveDistribution, q: float) -> Array:
     a straight line, inside a bracket that catches any wild step.
     """
     log_theta = np.log(np.clip(parts[parts.shape[0] // 2].ppf(q), 1e-300, 1e300))
-    low, high = np.full((2, log_theta.size), [[-745.0], [709.0]])
+    low, high = np.full((2, log_theta.size), [[-700.0], [700.0]])
     active = np.arange(log_theta.size)
     for attempt in range(100):
         t, units = log_theta[active], parts[:, active] if attempt else parts
@@ -139,7 +140,7 @@ def mixture_quantile(parts: PositiveDistribution, q: float) -> Array:
     return np.exp(log_theta)
 
 
-def _anchors(model: Model, sample: Sample) -> Array | None:
+def _anchors(sample: Sample) -> Array | None:
     """Return the values of x at which to compute intervals, if x alone sets them."""
     if sample.codes is not None or np.ndim(sample.known):
         return None
@@ -152,16 +153,15 @@ def _anchors(model: Model, sample: Sample) -> Array | None:
 
 
 def full_intervals(
-    model: Model, sample: Sample, fixed: dict[str, float], level: float
+    family: type[Model], sample: Sample, maximum: Maximum, level: float
 ) -> tuple[Array, Array]:
     """Return the lower and upper ends of every unit's interval."""
-    anchors = _anchors(model, sample)
+    anchors = _anchors(sample)
     units = sample if anchors is None else Sample(anchors, sample.known)
     # The more units there are, the less the draws differ, and the fewer are needed.
-    count = int(np.clip(1e5 / units.n_units, 8, 256))
+    count = int(np.clip(_EVALUATIONS / units.n_units, 8, 256))
     posteriors = [
-        draw.update(units)
-        for draw in plausible_models(type(model), sample, fixed, count)
+        draw.update(units) for draw in plausible_models(family, maximum, count)
     ]
     parts = type(posteriors[0]).unchecked(
         **{
@@ -171,9 +171,10 @@ def full_intervals(
     )
     with np.errstate(all="ignore"):
         lower, upper = (mixture_quantile(parts, (1 + s * level) / 2) for s in (-1, 1))
-    if anchors is None:
-        return lower, upper
-    scale = np.log if anchors[0] > 0 else np.asarray
-    at, grid = scale(sample.x), scale(anchors)
-    lower, upper = (np.exp(np.interp(at, grid, np.log(end))) for end in (lower, upper))
-    return lower, upper
+    if anchors is not None:
+        scale = np.log if anchors[0] > 0 else np.asarray
+        at, grid = scale(sample.x), scale(anchors)
+        lower, upper = (
+            np.exp(np.interp(at, grid, np.log(end))) for end in (lower, upper)
+        )
+    return np.where(lower < 1e-300, 0, lower), np.where(upper > 1e300, np.inf, upper)

@@ -1,4 +1,4 @@
-"""The few lines that printing a fit shows."""
+"""The few lines that printing a fit shows, in ASCII so that any terminal can."""
 
 import math
 import textwrap
@@ -16,12 +16,13 @@ def _explain_limit(fit: "Fit", name: str) -> str:
     if name == "alpha":
         return (
             "Point prior: the units differ no more than chance explains, so each gets "
-            f"the pooled estimate, {fit.model.prior.mean():.5g}."
+            f"the pooled estimate, {fit.model.prior.mean():.5g}. The intervals in "
+            "table() still allow for differences too small to detect."
         )
     if name == "v":
         return (
             "Infinite v: the data cannot tell noise within a unit from differences "
-            "between units. The marginal is usable, but to estimate θ you must fix v."
+            "between units. The marginal is usable; to estimate theta, fix v."
         )
     return f"Infinite {name}: the groups' means differ no more than chance explains."
 
@@ -54,7 +55,8 @@ def describe(fit: "Fit") -> str:
     if not {"alpha", "v"} & set(fit.limits):
         low, high = np.ravel(fit.prior.interval(0.9))
         notes.append(
-            f"The fitted prior puts 90% of units' θ between {low:.3g} and {high:.3g}."
+            "The fitted prior puts 90% of units' theta between "
+            f"{low:.3g} and {high:.3g}."
         )
     if (
         fit.method == "moments"

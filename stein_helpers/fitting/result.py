@@ -1,9 +1,8 @@
 """A fitted model: its hyperparameters, posteriors, table, test and picture."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,9 +15,11 @@ from ..losses import LossLike
 from ..models.base import Model
 from ..sample import Sample
 from ..special import INFINITE, Real
+from .errors import likelihood_errors, moment_errors
 from .goodness import GoodnessOfFit, distance, plain_test
 from .intervals import full_intervals
 from .report import describe
+from .solver import Maximum, maximise
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,15 +38,17 @@ class Fit:
         The model at the estimates. At a limit it holds a huge stand-in for infinity.
     fixed
         The hyperparameters that were given, not estimated.
-    method
-        ``"mle"`` or ``"moments"``.
     """
 
     model: Model
     sample: Sample
     fixed: dict[str, float]
-    method: str
-    _errors: Callable[[], dict[str, float]]
+    _maximum: Maximum | None
+
+    @property
+    def method(self) -> str:
+        """``"mle"`` or ``"moments"``."""
+        return "mle" if self._maximum else "moments"
 
     @property
     def limits(self) -> list[str]:
@@ -85,7 +88,11 @@ class Fit:
         There is none for a fixed hyperparameter, at a limit (except for μ), or for
         moment estimates whose sample moments have infinite variance.
         """
-        return dict.fromkeys(self.model.params, math.nan) | self._errors()
+        if self._maximum:
+            errors = likelihood_errors(self.model, self._maximum)
+        else:
+            errors = moment_errors(self.model, self.sample, self.fixed)
+        return dict.fromkeys(self.model.params, math.nan) | errors
 
     @cached_property
     def log_likelihood(self) -> float:
@@ -153,7 +160,9 @@ class Fit:
         interval
             ``"full"`` allows for the uncertainty in the fitted prior. ``"plug-in"``
             treats the prior as known, and is too short when units are few. The point
-            estimates always use the fitted prior as it is.
+            estimates always use the fitted prior as it is. A full interval comes from
+            the likelihood even in a fit by moments, so it may exclude an estimate
+            that moments got badly wrong.
         loss
             Adds a column ``estimate``: the Bayes estimate under this loss.
         """
@@ -169,7 +178,9 @@ class Fit:
             columns["estimate"] = bayes_estimate(posterior, loss)
         columns |= {n: getattr(summary, n) for n in ("delta_s", "delta_2", "pesl_s")}
         if interval == "full" and len(self.fixed) < len(self.model.params):
-            ends = full_intervals(self.model, self.sample, self.fixed, level)
+            build = partial(self.model.likelihood, self.sample, self.fixed)
+            maximum = self._maximum or maximise(build)
+            ends = full_intervals(type(self.model), self.sample, maximum, level)
         else:
             ends = posterior.interval(level)
         columns["lower"], columns["upper"] = ends

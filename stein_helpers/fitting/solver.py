@@ -27,6 +27,13 @@ class Peak(NamedTuple):
     point: Array
 
 
+class Maximum(NamedTuple):
+    """A likelihood, and the point at which it is highest."""
+
+    likelihood: Likelihood
+    point: Array
+
+
 def free_coordinates(likelihood: Likelihood, point: Array) -> list[int]:
     """Return the coordinates that are neither fixed nor at their limit."""
     return [
@@ -103,7 +110,7 @@ def _highest(likelihood: Likelihood, found: list[Peak | None]) -> Peak | None:
 
 
 @np.errstate(all="ignore")
-def maximise(build: Callable[[float], Likelihood]) -> tuple[Likelihood, Array]:
+def maximise(build: Callable[[float], Likelihood]) -> Maximum:
     """Return the likelihood that ``build(step)`` makes, and its best regular peak."""
     for step in _STEPS:
         likelihood = build(step)
@@ -122,7 +129,7 @@ def maximise(build: Callable[[float], Likelihood]) -> tuple[Likelihood, Array]:
         point = best.point
         if likelihood.resolves(point):
             break
-    return likelihood, point
+    return Maximum(likelihood, point)
 
 
 def covariance(hessian: Array, free: list[int]) -> Array | None:

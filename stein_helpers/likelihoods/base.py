@@ -92,7 +92,7 @@ class Likelihood(ABC):
         return self.parameters(point)
 
     def moved(self, point: Array, limit: str, target: float = LOG_INFINITE) -> Array:
-        """Slide a point along the way to a limit, until that coordinate is ``target``."""
+        """Slide a point towards a limit, until that coordinate is ``target``."""
         index, moves = self.names.index(limit), self.limits[limit]
         point = point + [(target - point[index]) * moves.get(n, 0) for n in self.names]
         point[index] = target

@@ -81,9 +81,9 @@ class NormalLikelihood(Likelihood):
                 return centre, spread
         tied = np.count_nonzero(squares <= (1e-14 * centre) ** 2)
         raise NoMaximumError(
-            f"{tied} of the {mean.size} units are ties at {centre:g}, so the likelihood "
-            "grows without bound as the variance shrinks to zero. A normal model does "
-            "not describe a spike of equal values: model or remove them separately."
+            f"{tied} of the {mean.size} units are ties at {centre:g}, so the "
+            "likelihood grows without bound as the variance shrinks to zero. A normal "
+            "model cannot describe a spike of equal values: treat them separately."
         )
 
     def _totals(self, position: Real, kappa: Real) -> tuple[Real, Real, Real]:

@@ -17,6 +17,7 @@ from ..checks import (
     as_count,
     as_number,
     as_parameter,
+    check_choice,
 )
 from ..distributions import Distribution, GammaPower, PointMass, PositiveDistribution
 from ..distributions.base import Seed
@@ -154,6 +155,7 @@ class Model(ABC):
         """
         from ..fitting import fit_sample
 
+        check_choice(nan_policy, "nan_policy", ("raise", "omit"))
         given = {name: options.pop(name) for name in cls.names() if name in options}
         fixed = cls._checked(
             {n: value for n, value in given.items() if value is not None}
@@ -310,7 +312,7 @@ class Model(ABC):
     def likelihood(
         cls, sample: Sample, fixed: dict[str, float], step: float
     ) -> Likelihood:
-        """Return the likelihood to maximise, with data condensed to bins of ``step``."""
+        """Return the likelihood to maximise, on data condensed to bins of ``step``."""
         k, total = cls(alpha=1.0, beta=1.0).evidence(sample)
         return GammaLikelihood(k, total, cls.with_rate(fixed) | {"v": 1.0}, step)
 

@@ -1,11 +1,14 @@
 """Sample variances of normal data, whose true variances follow an inverse gamma."""
 
+from dataclasses import dataclass
+
 from ..distributions import BetaPrime, Distribution, Gamma, InverseGamma
 from ..sample import Sample
 from ..special import Array, Real
 from .base import Model
 
 
+@dataclass(frozen=True, kw_only=True)
 class ChiSquareInverseGamma(Model):
     """X is θ χ²(d) / d, and θ is IG(α, β). The marginal is a scaled F.
 

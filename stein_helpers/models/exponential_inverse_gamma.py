@@ -1,12 +1,14 @@
 """Exp-IG: exponential waiting times whose means follow an inverse gamma."""
 
 import math
+from dataclasses import dataclass
 
 from ..distributions import BetaPrime, Distribution, Gamma, InverseGamma
 from ..special import Array, Real
 from .base import Model
 
 
+@dataclass(frozen=True, kw_only=True)
 class ExponentialInverseGamma(Model):
     """X is exponential with mean θ, and θ is IG(α, β). The marginal is Lomax.
 

@@ -1,10 +1,13 @@
 """G-G: gamma values whose rates follow a gamma."""
 
+from dataclasses import dataclass
+
 from ..distributions import Distribution, Gamma, InverseGamma
 from ..special import Array, Real
 from .free_shape import FreeShapeModel
 
 
+@dataclass(frozen=True, kw_only=True)
 class GammaGamma(FreeShapeModel):
     """X is G(v, θ), and θ is G(α, β). The marginal is beta-prime(v, α), scale β.
 

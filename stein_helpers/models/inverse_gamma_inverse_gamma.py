@@ -1,11 +1,14 @@
 """IG-IG: inverse gamma values whose rates follow an inverse gamma."""
 
+from dataclasses import dataclass
+
 from ..checks import POSITIVE
 from ..distributions import Distribution, Gamma, InverseGamma
 from ..special import Array, Real
 from .free_shape import FreeShapeModel
 
 
+@dataclass(frozen=True, kw_only=True)
 class InverseGammaInverseGamma(FreeShapeModel):
     """X is IG(v, θ), and θ is IG(α, β). The marginal is beta-prime(α, v), scale β.
 

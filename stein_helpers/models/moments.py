@@ -9,6 +9,8 @@ import numpy as np
 from ..distributions import GammaPower
 from ..special import Array
 
+_NO_OVERDISPERSION = "the data show no overdispersion (one theta explains their spread)"
+
 
 class MomentError(ValueError):
     """No hyperparameters reproduce the sample's moments."""
@@ -40,7 +42,7 @@ def match_prior(
     if not len(moments):
         return {}
     mean, inverse = moments[0], family.power < 0
-    cause = "the data show no overdispersion (they vary no more than one θ explains)"
+    cause = _NO_OVERDISPERSION
     if "alpha" in fixed:
         alpha = fixed["alpha"]
         cause = "an inverse gamma prior needs alpha > 1 to have a mean to match"
@@ -74,9 +76,12 @@ def match_beta_prime(
     except np.linalg.LinAlgError:
         b_hat = product = scale_hat = np.float64(np.nan)
     solution = {"a": product / scale_hat, "b": b_hat - len(moments), "scale": scale_hat}
-    require_positive(
-        solution,
-        "no member of this family has the sample's spread and skewness, which are too "
-        "small or too large for it",
-    )
+    cause = _NO_OVERDISPERSION
+    if len(moments) == 1:
+        cause = "the fixed hyperparameters cannot give the sample's mean"
+    elif len(moments) == 3 or scale:
+        cause = (
+            "the sample's spread or skewness is too small or too large for the model"
+        )
+    require_positive(solution, cause)
     return float(product / scale_hat), float(b_hat), float(scale_hat * unit)

@@ -1,8 +1,11 @@
 """N-IG: normal values with a common mean, whose variances follow an inverse gamma."""
 
+from dataclasses import dataclass
+
 from .normal_family import NormalModel
 
 
+@dataclass(frozen=True, kw_only=True)
 class NormalInverseGamma(NormalModel):
     """X is N(μ, θ), and θ is IG(α, β). The marginal is t with 2α degrees of freedom.
 

@@ -33,7 +33,8 @@ class NormalNormalInverseGamma(NormalModel):
     def draw(self, design: Sample, rng: np.random.Generator) -> tuple[Array, Array]:
         theta = self.prior.rvs(design.n_units, rng=rng)
         mean = rng.normal(self.mu, np.sqrt(theta / self.kappa))
-        return theta, rng.normal(design.spread(mean), design.spread(np.sqrt(theta)))
+        noise = design.spread(np.sqrt(theta)) * rng.standard_normal(design.x.size)
+        return theta, design.spread(mean) + noise
 
     def log_sampling(self, sample: Sample, theta: Array) -> float:
         k, total = self.evidence(sample)

@@ -1,11 +1,14 @@
 """P-G: Poisson counts whose rates follow a gamma."""
 
+from dataclasses import dataclass
+
 from ..checks import COUNTS
 from ..distributions import Distribution, Gamma, NegativeBinomial, Poisson
 from ..special import Array, Real
 from .base import Model
 
 
+@dataclass(frozen=True, kw_only=True)
 class PoissonGamma(Model):
     """X is Poisson with mean tθ, and θ is G(α, β). The marginal is negative binomial.
 

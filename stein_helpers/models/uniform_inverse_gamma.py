@@ -1,5 +1,7 @@
 """U-IG: uniform values whose upper ends follow an inverse gamma."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ..distributions import (
@@ -17,6 +19,7 @@ from ..special import INFINITE, Array, Real
 from .base import Model
 
 
+@dataclass(frozen=True, kw_only=True)
 class UniformInverseGamma(Model):
     """X is uniform from 0 to θ, and θ is IG(α, β).
 

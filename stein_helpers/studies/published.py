@@ -1,5 +1,6 @@
 """Set our results beside the numbers that the paper and the monograph print."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,7 +9,8 @@ from ..checks import check_choice
 from ..datasets import load_published
 from ..distributions.base import Seed
 from ..estimates import QUANTITIES, summarize
-from ..models import GammaGamma, InverseGammaInverseGamma, Model, NormalKnownMean
+from ..models import GammaGamma, InverseGammaInverseGamma, NormalKnownMean
+from ..models.free_shape import FreeShapeModel
 from ..r_random import r_normal
 from .replicates import METHODS, MapLike, simulate_fits
 from .summaries import consistency, fit_indices, method_comparison
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 # The monograph's settings, inferred from its tables, as our copy has lost them.
-MODELS: dict[str, Model] = {
+MODELS: dict[str, FreeShapeModel] = {
     "IG-IG": InverseGammaInverseGamma(alpha=2, beta=2, v=5),
     "G-G": GammaGamma(alpha=4, beta=2, v=2),
 }
@@ -104,7 +106,7 @@ def exact_ledger() -> "DataFrame":
         for quantity, printed in load_published("paper").itertuples(index=False)
     ]
     for row in load_published("exact_tables").itertuples():
-        model = type(MODELS[row.model])(alpha=row.alpha, beta=row.beta, v=row.v)
+        model = replace(MODELS[row.model], alpha=row.alpha, beta=row.beta, v=row.v)
         ours = summarize(model.posterior(row.x))
         setting = f"{row.varies} = {getattr(row, row.varies):g}"
         rows += [

@@ -26,7 +26,7 @@ MapLike = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 def _analyse(
     truth: Model, method: str, fixed: dict[str, float], sample: Sample, new: Sample
 ) -> dict[str, Any]:
-    """Return one row: a method's estimates, its fit test, and its view of a new unit."""
+    """Return one row: a method's estimates, fit test and view of a new unit."""
     row: dict[str, Any] = {"method": method, "status": "ok", "note": "", **truth.params}
     model, limits, n_fitted = truth, [], 0
     if method != "oracle":
@@ -117,7 +117,8 @@ def simulate_fits(
     pandas.DataFrame
         One row per size, replicate and method. ``status`` is ``"ok"``, ``"boundary"``
         or ``"failed"``, and ``note`` says why. Then come the free hyperparameters, the
-        test's ``statistic`` and ``pvalue``, and the new unit's ``x`` and four quantities.
+        test's ``statistic`` and ``pvalue``, and the new unit's ``x``, estimates and
+        PESLs.
 
     Examples
     --------

@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import expit
+
+import stein_helpers as sh
+from benchmarks.cases import CASES
+from stein_helpers.fitting import intervals
+
+pytestmark = pytest.mark.filterwarnings("ignore::stein_helpers.InfiniteLossWarning")
+
+
+@pytest.mark.parametrize(
+    "x", [[2, 3, 3, 4, 3, 2, 4, 3], [0, 1, 1, 2, 4, 5, 7, 9, 15, 30]]
+)
+def test_against_a_dense_grid_of_hyperparameters(x):
+    x = np.array(x)
+    share, log_mean = np.meshgrid((np.arange(300) + 0.5) / 300, np.linspace(-2, 6, 300))
+    alpha = (1 / share.ravel() - 1) ** 2
+    beta = alpha / np.exp(log_mean.ravel())
+    weights = stats.nbinom.pmf(x[:, None], alpha, expit(np.log(beta))).prod(axis=0)
+    table = sh.PoissonGamma.fit(x).table(level=0.9)
+    for end, probability in (("lower", 0.05), ("upper", 0.95)):
+        below = stats.gamma.cdf(
+            table[[end]].to_numpy(), alpha + x[:, None], scale=1 / (beta + 1)
+        )
+        assert below @ weights / weights.sum() == pytest.approx(
+            [probability] * x.size, abs=0.005
+        )
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_full_intervals_approach_the_plug_in_ones(case):
+    _, x, options = case.simulate(40_000, (2.7, 3.4), np.random.default_rng(1))
+    fit = case.family.fit(x, **options)
+    full, plug_in = (
+        fit.table(interval=kind)[["lower", "upper"]] for kind in ("full", "plug-in")
+    )
+    assert (np.abs(np.log(full / plug_in)).mean() < 0.01).all()
+    np.testing.assert_allclose(np.log(full), np.log(plug_in), atol=0.1)
+
+
+@pytest.mark.parametrize("name", ["Exp-IG", "U-IG", "P-G, exposure", "N-NIG, groups"])
+def test_coverage_with_ten_nearly_equal_units(name):
+    (case,) = [case for case in CASES if case.name == name]
+    rng, covered = np.random.default_rng(1), {"full": [], "plug-in": []}
+    for _ in range(60):
+        theta, x, options = case.simulate(
+            50 if case.extra == "groups" else 10, (30.0, 3.0), rng
+        )
+        fit = case.family.fit(x, **options)
+        for kind, hits in covered.items():
+            table = fit.table(interval=kind)
+            hits.append(np.mean((table["lower"] <= theta) & (theta <= table["upper"])))
+    assert np.mean(covered["plug-in"]) < 0.7
+    assert np.mean(covered["full"]) > 0.9
+
+
+@pytest.mark.parametrize("name", ["IG-IG", "N-IG", "U-IG"])
+def test_interpolating_between_anchors_changes_nothing_visible(name, monkeypatch):
+    (case,) = [case for case in CASES if case.name == name]
+    _, x, options = case.simulate(3000, (2.7, 3.4), np.random.default_rng(1))
+    fit = case.family.fit(x, **options)
+    interpolated = fit.table()
+    monkeypatch.setattr(intervals, "_ANCHORS", 3000)
+    monkeypatch.setattr(intervals, "_EVALUATIONS", 3000 * 256)
+    np.testing.assert_allclose(interpolated, fit.table(), rtol=2e-3)
+
+
+def test_a_known_prior_needs_no_allowance():
+    table = sh.PoissonGamma.fit([1, 5], alpha=2, beta=1).table(
+        level=0.8, loss="absolute"
+    )
+    exact = stats.gamma(np.array([3, 7]), scale=0.5)
+    np.testing.assert_allclose(table[["lower", "upper"]].T, exact.interval(0.8))
+    np.testing.assert_allclose(table["estimate"], exact.median())
+
+
+def test_bad_options_and_new_data():
+    fit = sh.PoissonGamma.fit([1, 5, 19], exposure=[1, 2, 3])
+    with pytest.raises(ValueError, match="level must be between 0 and 1"):
+        fit.table(level=95)
+    with pytest.raises(ValueError, match="pass exposure="):
+        fit.posterior([1, 2, 3])
+    with pytest.raises(TypeError, match="must come with new data"):
+        fit.posterior(exposure=2)
+    assert fit.posterior(4, exposure=2).alpha == fit.params["alpha"] + 4

@@ -1,0 +1,230 @@
+"""Samples whose likelihood peaks at a limit, or has no regular peak at all."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import stein_helpers as sh
+
+GRID = (np.arange(60) + 0.5) / 60
+POINT_PRIORS = [
+    (sh.PoissonGamma, [2, 3, 3, 4, 3, 2, 4, 3], {}, 3, stats.poisson(3).logpmf),
+    (
+        sh.PoissonGamma,
+        [2, 4, 6],
+        {"exposure": [1, 2, 3]},
+        2,
+        stats.poisson([2, 4, 6]).logpmf,
+    ),
+    (sh.ExponentialInverseGamma, [1, 2, 3, 4, 5], {}, 3, stats.expon(0, 3).logpdf),
+    (
+        sh.ExponentialInverseGamma,
+        [1, 2, 2, 1],
+        {"groups": [0, 0, 1, 1]},
+        1.5,
+        stats.expon(0, 1.5).logpdf,
+    ),
+    (sh.NormalInverseGamma, [-2, -1, 0, 1, 2], {}, 2, stats.norm(0, 2**0.5).logpdf),
+    (
+        sh.NormalNormalInverseGamma,
+        [-2, -1, 0, 1, 2],
+        {"kappa": 1},
+        1,
+        stats.norm(0, 2**0.5).logpdf,
+    ),
+    (
+        sh.ChiSquareInverseGamma,
+        [0.9, 1, 1.1, 1],
+        {"df": 4},
+        1,
+        stats.chi2(4, scale=0.25).logpdf,
+    ),
+    (sh.UniformInverseGamma, [1, 2, 3, 4.9], {}, 4.9, stats.uniform(0, 4.9).logpdf),
+    (sh.GammaGamma, [1, 1.5, 0.5], {"v": 2}, 2, stats.gamma(2, scale=0.5).logpdf),
+    (
+        sh.InverseGammaInverseGamma,
+        [1, 2, 2 / 3],
+        {"v": 2},
+        0.5,
+        stats.invgamma(2, scale=2).logpdf,
+    ),
+]
+
+
+@pytest.mark.parametrize(("family", "x", "options", "pooled", "limit"), POINT_PRIORS)
+def test_a_point_prior(family, x, options, pooled, limit):
+    fit = family.fit(x, **options)
+    assert fit.boundary == "point prior"
+    assert fit.params["alpha"] == np.inf
+    assert np.isnan([fit.stderr["alpha"], fit.stderr["beta"]]).all()
+    assert fit.log_likelihood == pytest.approx(limit(x).sum(), abs=1e-9)
+    assert fit.marginal.logpdf(x) == pytest.approx(limit(x))
+    summary = sh.summarize(fit.posterior()).to_frame()
+    np.testing.assert_allclose(
+        summary, [[pooled, pooled, 0, 0]] * len(summary), rtol=1e-12
+    )
+    assert f"pooled estimate, {pooled:g}" in repr(fit).replace("\n", " ")
+    table = fit.table()
+    assert (table["upper"] > 1.5 * table["lower"]).all()
+    assert 0 < fit.goodness_of_fit(n_resamples=19, rng=1).pvalue <= 1
+
+
+@pytest.mark.parametrize("case", [0, 2, 4, 5, 6, 7, 8, 9])
+def test_moments_name_the_cause_where_the_likelihood_has_a_point_prior(case):
+    family, x, options, *_ = POINT_PRIORS[case]
+    with pytest.raises(sh.MomentError, match="overdispersion"):
+        family.fit(x, method="moments", **options)
+
+
+def test_the_uniform_point_prior_never_excludes_the_largest_value():
+    for top in np.random.default_rng(1).uniform(4, 5, 100):
+        assert np.isfinite(sh.UniformInverseGamma.fit([1, 2, 3, top]).log_likelihood)
+    assert sh.UniformInverseGamma.fit([1, 2, 3, 4]).posterior(
+        [2, 9]
+    ).mean().tolist() == [4, 9]
+
+
+@pytest.mark.parametrize(
+    ("family", "power", "peer"),
+    [
+        (sh.GammaGamma, -1, stats.invgamma),
+        (sh.InverseGammaInverseGamma, 1, stats.gamma),
+    ],
+)
+def test_infinite_v(family, power, peer):
+    x = stats.weibull_min.ppf(GRID, 4) ** power
+    fit, limit = family.fit(x), peer(*peer.fit(x, floc=0))
+    assert (fit.boundary, fit.params["v"]) == ("infinite v", np.inf)
+    assert fit.log_likelihood == pytest.approx(limit.logpdf(x).sum(), abs=1e-6)
+    assert fit.marginal.cdf(1) == pytest.approx(limit.cdf(1), rel=1e-4)
+    assert 0 < fit.goodness_of_fit(n_resamples=19, rng=1).pvalue <= 1
+    assert "fix v" in repr(fit)
+    for call in (fit.posterior, fit.table, lambda: fit.posterior(2), lambda: fit.prior):
+        with pytest.raises(ValueError, match="Fix v"):
+            call()
+    assert family.fit(x, v=50).boundary is None
+
+
+def test_infinite_kappa_is_the_model_with_one_mean():
+    spreads = np.repeat([0.1, 0.5, 1, 3, 10, 30], 4)
+    x, groups = np.tile([-2, -1, 1, 2], 6) * spreads + 5, spreads
+    fit = sh.NormalNormalInverseGamma.fit(x, groups=groups)
+    assert (fit.boundary, fit.params["kappa"]) == ("infinite kappa", np.inf)
+    assert fit.log_likelihood == pytest.approx(
+        sh.NormalInverseGamma.fit(x, groups=groups).log_likelihood
+    )
+    alike = sh.NormalNormalInverseGamma.fit(np.tile([-2, -1, 1, 2], 6), groups=groups)
+    assert alike.boundary == "point prior and infinite kappa"
+    assert alike.table()["delta_s"].tolist() == pytest.approx([2.5] * 6)
+
+
+@pytest.mark.parametrize("unit", [1, 1e9, 1e-9])
+def test_units_do_not_break_the_search(unit):
+    x = unit * np.array([0.1, 0.3, 0.5, 0.9, 1.4, 2.2, 3.5, 6, 12, 40])
+    fit = sh.ExponentialInverseGamma.fit(x)
+    ours = (
+        fit.params["alpha"],
+        fit.params["beta"] * unit,
+        fit.log_likelihood + 10 * np.log(unit),
+    )
+    assert ours == pytest.approx((1.003385, 0.556150, -25.799642), abs=1e-6)
+
+
+def test_a_distant_origin_does_not_matter():
+    x = stats.t.ppf(GRID, 3)
+    near, far = (sh.NormalInverseGamma.fit(x + shift).params for shift in (0, 1e9))
+    assert far == pytest.approx(near | {"mu": 1e9}, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("family", "options"),
+    [(sh.ChiSquareInverseGamma, {"df": 4}), (sh.GammaGamma, {"v": 2})],
+)
+def test_a_zero_is_named_and_can_be_estimated_afterwards(family, options):
+    x = [0.2, 0.5, 0.9, 1.4, 3, 9, 0]
+    with pytest.raises(ValueError, match=r"zero.*position 6.*fit\.posterior"):
+        family.fit(x, **options)
+    with pytest.raises(ValueError, match="position 7"):
+        family.fit([np.nan, *x], nan_policy="omit", **options)
+    assert 0 < sh.bayes_estimate(family.fit(x[:6], **options).posterior(x))[6] < np.inf
+
+
+@pytest.mark.parametrize("n", [100, 10_000])
+@pytest.mark.parametrize("share", [0.4, 0.6])
+@pytest.mark.parametrize(
+    ("family", "options"),
+    [
+        (sh.NormalInverseGamma, {}),
+        (sh.NormalInverseGamma, {"mu": 0}),
+        (sh.NormalNormalInverseGamma, {"kappa": 1}),
+        (sh.ExponentialInverseGamma, {}),
+        (sh.UniformInverseGamma, {}),
+    ],
+)
+def test_ties_are_named_and_never_give_a_collapsed_prior(family, options, share, n):
+    x = np.random.default_rng(1).standard_t(3, n)
+    x[: int(share * n)] = 0
+    x = x if family.support.lowest < 0 else np.abs(x)
+    with pytest.raises(sh.NoMaximumError, match="ties"):
+        family.fit(x, **options)
+
+
+@pytest.mark.parametrize(
+    "family",
+    [sh.NormalInverseGamma, sh.ExponentialInverseGamma, sh.UniformInverseGamma],
+)
+@pytest.mark.parametrize("n", [200, 20_000])
+def test_rounding_to_a_few_zeros_changes_little(family, n):
+    x = stats.lomax.ppf((np.arange(n) + 0.5) / n, 3) * 50
+    x = x * np.resize([1, -1], n) if family is sh.NormalInverseGamma else x
+    assert not x.round().all()
+    assert family.fit(x.round()).params["alpha"] == pytest.approx(
+        family.fit(x).params["alpha"], rel=0.05
+    )
+
+
+@pytest.mark.parametrize(
+    ("family", "x", "options", "words"),
+    [
+        (sh.PoissonGamma, [0] * 10, {}, "All 10 values are zero"),
+        (sh.PoissonGamma, [0] * 10, {"method": "moments"}, "All 10 values are zero"),
+        (sh.ExponentialInverseGamma, [0, 0], {}, "values are zero"),
+        (sh.NormalInverseGamma, [2, 2, 2], {}, "constant"),
+        (sh.GammaGamma, [2, 2, 2], {}, "constant"),
+        (sh.GammaGamma, [2, 2, 3, 3], {"groups": [0, 0, 1, 1]}, "within every group"),
+        (sh.NormalNormalInverseGamma, [1, 2, 4], {}, "kappa=, or pass groups="),
+        (
+            sh.NormalNormalInverseGamma,
+            [1, 2, 4],
+            {"groups": [0, 1, 2]},
+            "kappa=, or pass groups=",
+        ),
+        (sh.NormalNormalInverseGamma, [2, 2, 3, 3], {"groups": [0, 0, 1, 1]}, "ties"),
+        (sh.InverseGammaInverseGamma, [1, 0, 2], {}, "must be positive"),
+        (
+            sh.ExponentialInverseGamma,
+            [1, 5],
+            {"alpha": 0.5, "method": "moments"},
+            "alpha > 1",
+        ),
+    ],
+)
+def test_nothing_to_fit(family, x, options, words):
+    with pytest.raises(ValueError, match=words):
+        family.fit(x, **options)
+
+
+def test_moment_estimates_from_a_heavy_tail_have_no_standard_errors():
+    x = sh.ExponentialInverseGamma(alpha=3, beta=1).simulate(5000, rng=1)[1]
+    assert np.isnan(
+        list(sh.ExponentialInverseGamma.fit(x, method="moments").stderr.values())
+    ).all()
+
+
+@pytest.mark.parametrize("n", [50, 5000])
+def test_huge_counts_are_in_effect_gamma(n):
+    x = sh.PoissonGamma(alpha=2.5, beta=1e-12).simulate(n, rng=1)[1]
+    shape, _, scale = stats.gamma.fit(x / 1e12, floc=0)
+    assert list(sh.PoissonGamma.fit(x).params.values()) == pytest.approx(
+        [shape, 1e-12 / scale], rel=1e-5, abs=0
+    )

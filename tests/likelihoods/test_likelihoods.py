@@ -1,0 +1,86 @@
+"""Each speed-up against the plain formula that it stands for."""
+
+import numpy as np
+import pytest
+from statsmodels.tools.numdiff import approx_fprime, approx_hess3
+
+from benchmarks.cases import CASES
+from stein_helpers.likelihoods import condense, normal, uniform
+
+
+def build(case, n):
+    _, x, options = case.simulate(n, (2.7, 3.4), np.random.default_rng(1))
+    fit = case.family.fit(x, **options)
+    likelihood = case.family.likelihood(fit.sample, fit.fixed, 1 / 8)
+    point = np.minimum(
+        likelihood.starts()[0], [3, 3] + [np.inf] * (len(likelihood.names) - 2)
+    )
+    free = [
+        i for i, name in enumerate(likelihood.names) if name not in likelihood.fixed
+    ]
+
+    def moved(step):
+        result = point.copy()
+        result[free] += step
+        return result
+
+    return (
+        likelihood,
+        free,
+        moved,
+        lambda p: case.textbook(x, options)(
+            case.family.from_rate(likelihood.parameters(p), fit.fixed).params
+        ),
+    )
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+@pytest.mark.parametrize("n", [200, 20_000])
+def test_values_and_derivatives_match_the_textbook_formula(case, n):
+    likelihood, free, moved, textbook = build(case, n)
+    zero = np.zeros(len(free))
+    value, gradient, hessian = likelihood.derivatives(moved(zero))
+    there = moved(zero + 0.1)
+    rise = likelihood.value(there[:, None])[0] - value
+    assert rise == pytest.approx(textbook(there) - textbook(moved(zero)), abs=1e-6 * n)
+
+    def surface(step):
+        return textbook(moved(step))
+
+    np.testing.assert_allclose(
+        gradient[free], approx_fprime(zero, surface, 1e-4, centered=True), atol=1e-5 * n
+    )
+    np.testing.assert_allclose(
+        hessian[np.ix_(free, free)], approx_hess3(zero, surface, 1e-3), atol=1e-4 * n
+    )
+
+
+def test_condensing_keeps_count_mean_and_variance():
+    rng = np.random.default_rng(1)
+    values, sizes = rng.lognormal(size=100_000), rng.poisson(3, 100_000).astype(float)
+    small = condense.condense_positive(
+        values, (values.min(), values.max()), 1 / 8, sizes=sizes
+    )
+    assert small.points.size < 200
+    for power in (0, 1, 2):
+        assert small.weights @ np.log(small.points) ** power == pytest.approx(
+            np.sum(np.log(values) ** power)
+        )
+    assert small.sizes @ np.log(small.points) == pytest.approx(sizes @ np.log(values))
+
+
+def test_a_frequency_table_is_exact_and_leaves_out_zeros():
+    table = condense.tally(np.array([0.0, 3, 1, 3, 0]), 5, 1 / 8)
+    assert (table.points.tolist(), table.weights.tolist()) == ([1, 3], [1, 2])
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+@pytest.mark.parametrize("shapes", [(0.4, 0.6), (60.0, 90.0), (2e4, 3e4)])
+def test_condensing_costs_no_likelihood(case, shapes, monkeypatch):
+    _, x, options = case.simulate(4000, shapes, np.random.default_rng(2))
+    condensed = case.family.fit(x, **options).log_likelihood
+    for module in (condense, normal, uniform):
+        monkeypatch.setattr(module, "SMALL", np.inf)
+    assert condensed == pytest.approx(
+        case.family.fit(x, **options).log_likelihood, abs=1e-4
+    )
