@@ -57,6 +57,11 @@ class Sample:
         """The least and the greatest observation."""
         return float(self.x.min()), float(self.x.max())
 
+    @cached_property
+    def ordered(self) -> Array:
+        """The observations, from least to greatest."""
+        return np.sort(self.x)
+
     def total(self, values: Real) -> Real:
         """Add up one value per observation within each unit."""
         if self.codes is None:

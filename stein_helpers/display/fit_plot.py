@@ -6,7 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from ..distributions import Counts
 from ..special import Array, Real
@@ -121,6 +121,9 @@ def _draw_shrinkage(ax: Axes, fit: "Fit") -> None:
         axis.set_minor_formatter(NullFormatter())
         if axis.get_scale() == "linear":
             axis.set_major_locator(MaxNLocator(4))
+        elif np.ptp(np.log10(axis.get_view_interval())) < 2:
+            axis.set_major_locator(LogLocator(subs=(1, 3)))
+            axis.set_major_formatter("{x:g}")
     ax.legend(handlelength=1, labelspacing=0.2)
 
 

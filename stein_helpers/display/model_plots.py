@@ -72,6 +72,7 @@ def plot_sweeps(*sweeps: pd.DataFrame) -> Figure:
                 ylabel=title.removesuffix("s"),
             )
             ax.locator_params(nbins=4)
+            ax.locator_params(axis="x", integer=frame.index.dtype.kind == "i")
         row[1].set_ylim(0, 1.1 * row[1].get_ylim()[1])
     for ax in axes[0]:
         ax.legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1), borderaxespad=0)

@@ -122,7 +122,7 @@ def distance(sample: Sample, marginal: Distribution) -> tuple[str, float]:
     x, alike = sample.x, not np.ndim(sample.known)
     if not isinstance(marginal, Counts):
         if alike:
-            return "Kolmogorov-Smirnov", ks_distance(np.sort(x), marginal.cdf)
+            return "Kolmogorov-Smirnov", ks_distance(sample.ordered, marginal.cdf)
         return "Kolmogorov-Smirnov", ks_distance(np.sort(marginal.cdf(x)), np.asarray)
     if alike:
         return "chi-square", _chi_square(*pooled_cells(x, marginal)[1:])

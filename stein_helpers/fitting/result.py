@@ -149,9 +149,9 @@ class Fit:
     ) -> "pd.DataFrame":
         """Return one row per unit, under the data's labels and in their order.
 
-        The columns are ``raw`` (the estimate from the unit's own data alone),
-        ``delta_s``, ``delta_2``, ``pesl_s``, ``lower`` and ``upper``. An omitted unit
-        keeps its row, filled with NaN.
+        The columns are ``raw``, ``delta_s``, ``delta_2``, ``pesl_s``, ``lower`` and
+        ``upper``. ``raw`` is the unit's own maximum likelihood estimate of θ, given any
+        fitted v, μ or κ. An omitted unit keeps its row, filled with NaN.
 
         Parameters
         ----------

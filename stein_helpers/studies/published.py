@@ -31,6 +31,7 @@ _LEVEL = 0.01
 _ORACLE = "The oracle column cannot come from the stated design."
 _SHARES = "The shares depend on the oracle column."
 _NEWTON = "Probably failed Newton runs among the published MLEs."
+_UNKNOWN = "Slightly higher than ours; we have not found the cause."
 _CHANCE = "No more than chance gives among so many tests."
 
 
@@ -131,7 +132,7 @@ def exact_ledger() -> "DataFrame":
 
 
 def _reason(row: "DataFrame", n_tests: int) -> str:
-    """Return the known cause of a disagreement, or an empty string."""
+    """Return what we know of a disagreement, or an empty string."""
     index, higher = str(row["index"]), row["published"] > row["value"]
     if row["method"] == METHODS[0]:
         return _ORACLE
@@ -140,6 +141,8 @@ def _reason(row: "DataFrame", n_tests: int) -> str:
     worse = higher != (index in ("mean_p", "share_accepted"))
     if row["method"] == "mle" and worse and row["table"][-1] in "56":
         return _NEWTON
+    if (row["table"], row["method"], index) == ("3.6", "moments", "mean_d"):
+        return _UNKNOWN
     return _CHANCE if row["chance"] >= _LEVEL / n_tests else ""
 
 
@@ -149,7 +152,7 @@ def simulation_ledger(
     """Rerun the monograph's Tables 2.5-2.7 and 3.5-3.7, and compare every cell.
 
     The result stacks the frames of :func:`beside_published`, with a ``reason`` for each
-    disagreement of a kind that we can account for.
+    disagreement of a kind that we have looked into.
     """
     import pandas as pd
 

@@ -58,8 +58,7 @@ def _replicate(
 ) -> list[dict[str, Any]]:
     n, number, rng = task
     x = model.draw(Sample(np.empty(n + 1), known), rng)[1].astype(float, copy=False)
-    # Ordered once here, the sample is quick for each fit test to sort again.
-    sample, new = Sample(np.sort(x[:n]), known), Sample(x[n:], known)
+    sample, new = Sample(x[:n], known), Sample(x[n:], known)
     shared = {"n": n, "replicate": number, "x": x[n]}
     return [shared | _analyse(model, method, fixed, sample, new) for method in METHODS]
 

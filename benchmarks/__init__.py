@@ -1,0 +1,1 @@
+"""Speed, robustness and coverage, measured beside the peers. Run by ``make bench``."""

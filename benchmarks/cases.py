@@ -1,0 +1,223 @@
+"""Each kind of fit: how to simulate it, its textbook likelihood, and its peer.
+
+Nothing here calls the package's likelihoods, so they can be judged against it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import optimize, stats
+from scipy.special import gammainc, gammaln
+from statsmodels.discrete.discrete_model import NegativeBinomial
+
+import stein_helpers as sh
+from stein_helpers.special import Array
+
+Params = dict[str, float]
+Options = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Case:
+    """A model and a design. ``extra`` names an option with a value per observation."""
+
+    name: str
+    family: type[sh.Model]
+    peer_name: str = "L-BFGS-B"
+    peer: Callable[[Array, Options], Params] | None = None
+    given: Options = field(default_factory=dict)
+    extra: str = ""
+
+    @property
+    def free(self) -> list[str]:
+        """The hyperparameters that are fitted."""
+        return [name for name in self.family.names() if name not in self.given]
+
+    def simulate(
+        self, n: int, shapes: tuple[float, float], rng: np.random.Generator
+    ) -> tuple[Array, Array, Options]:
+        """Return each unit's θ, ``n`` observations, and the options of the fit."""
+        alpha, other = shapes
+        # θ is near 1, except that counts have the second shape as their mean.
+        beta = alpha if self.family.prior_family is sh.Gamma else 1 / alpha
+        if self.family is sh.PoissonGamma:
+            beta /= other
+        values = {"alpha": alpha, "beta": beta, "v": other, "kappa": other, "mu": 0.0}
+        model = self.family(**{name: values[name] for name in self.family.names()})
+        design = {k: v for k, v in self.given.items() if k == self.family.known_name}
+        if self.extra == "groups":
+            design["groups"] = rng.permutation(np.arange(n) % max(n // 5, 3))
+        elif self.extra == "exposure":
+            design["exposure"] = rng.lognormal(0, 0.7, n)
+        elif self.extra == "df":
+            design["df"] = rng.integers(2, 12, n)
+        theta, x = model.simulate(n, rng=rng, **design)
+        return theta, x, self.given | design
+
+    def rescale(self, x: Array, options: Options, unit: float) -> tuple[Array, Options]:
+        """Return the same data in other units. Counts have none, but exposures do."""
+        if self.family is not sh.PoissonGamma:
+            return x * unit, options
+        return x, {name: value * unit for name, value in options.items()}
+
+    def textbook(self, x: Array, options: Options) -> Callable[[Params], float]:
+        """Return the log-likelihood as one would first write it."""
+        return _textbook(self.family, x, options)
+
+    def fit_peer(self, x: Array, options: Options) -> Params:
+        """Return the peer's estimates, under our names."""
+        if self.peer:
+            return self.peer(x, options)
+        start = dict.fromkeys(self.free, 1.0) | (
+            {"mu": 0.0} if "mu" in self.free else {}
+        )
+        return climb(self.textbook(x, options), start, self.given)
+
+
+def climb(
+    log_likelihood: Callable[[Params], float],
+    start: Params,
+    given: Options,
+    **settings: Any,
+) -> Params:
+    """Maximise by L-BFGS-B, over μ and the logs of the other hyperparameters."""
+
+    def named(point: Array) -> Params:
+        pairs = zip(start, point, strict=True)
+        return given | {name: t if name == "mu" else np.exp(t) for name, t in pairs}
+
+    origin = [t if name == "mu" else np.log(t) for name, t in start.items()]
+    found = optimize.minimize(
+        lambda point: -log_likelihood(named(point)),
+        origin,
+        method="L-BFGS-B",
+        **settings,
+    )
+    return named(found.x)
+
+
+def _textbook(
+    family: type[sh.Model], x: Array, options: Options
+) -> Callable[[Params], float]:
+    """Do once whatever is free of the hyperparameters, as a careful user would."""
+    codes = pd.factorize(options["groups"])[0] if "groups" in options else None
+    j: Any = 1 if codes is None else np.bincount(codes)
+
+    def total(values: Any) -> Any:
+        return values if codes is None else np.bincount(codes, values)
+
+    def update(p: Params, k: Any, t: Any) -> float:
+        a, r = p["alpha"], family.prior_family.swap_rate(p["beta"])
+        terms = gammaln(a + k) - gammaln(a) - k * np.log(r) - (a + k) * np.log1p(t / r)
+        return float(terms.sum())
+
+    if family is sh.UniformInverseGamma:
+        top = x if codes is None else pd.Series(x).groupby(codes).max().to_numpy()
+
+        def uniform(p: Params) -> float:
+            a, b = p["alpha"], p["beta"]
+            kept = np.log(gammainc(a + j, 1 / (b * top)))
+            return float(np.sum(gammaln(a + j) - gammaln(a) + j * np.log(b) + kept))
+
+        return uniform
+    if "mu" in family.names():
+        mean = total(x) / j
+        squares = 0 if codes is None else total((x - mean[codes]) ** 2)
+
+        def normal(p: Params) -> float:
+            rho = 1 / (1 + j / p.get("kappa", np.inf)) * np.ones(mean.size)
+            t = (squares + rho * j * (mean - p["mu"]) ** 2) / 2
+            return (
+                update(p, j / 2, t)
+                + (np.log(rho).sum() - x.size * np.log(2 * np.pi)) / 2
+            )
+
+        return normal
+    if "v" in family.names():
+        terms = x**family.prior_family.power
+        t, logs, jacobian = total(terms), np.log(terms).sum(), np.log(x).sum()
+        return lambda p: (
+            update(p, j * p["v"], t)
+            + p["v"] * logs
+            - jacobian
+            - x.size * gammaln(p["v"])
+        )
+    if family is sh.PoissonGamma:
+        t = options.get("exposure", np.ones(x.size))
+        k, rest = x, np.sum(x * np.log(t) - gammaln(x + 1))
+    else:
+        k = np.broadcast_to(options.get("df", 2) / 2, x.shape)
+        t = k * x
+        rest = np.sum(k * np.log(t) - np.log(x) - gammaln(k))
+    k, t = total(k), total(t)
+    return lambda p: update(p, k, t) + rest
+
+
+def _beta_prime(first: str, second: str) -> Callable[[Array, Options], Params]:
+    def fit(x: Array, options: Options) -> Params:
+        a, b, _, scale = stats.betaprime.fit(x, floc=0)
+        return {first: a, second: b, "beta": scale}
+
+    return fit
+
+
+def _variances(x: Array, options: Options) -> Params:
+    _, b, _, scale = stats.betaprime.fit(x, fa=options["df"] / 2, floc=0)
+    return {"alpha": b, "beta": 2 / (options["df"] * scale)}
+
+
+def _lomax(x: Array, options: Options) -> Params:
+    shape, _, scale = stats.lomax.fit(x, floc=0)
+    return {"alpha": shape, "beta": 1 / scale}
+
+
+def _student(x: Array, options: Options) -> Params:
+    df, mu, scale = stats.t.fit(
+        x, **({"floc": options["mu"]} if "mu" in options else {})
+    )
+    inflation = 1 + 1 / options.get("kappa", np.inf)
+    return options | {
+        "alpha": df / 2,
+        "beta": 2 * inflation / (df * scale**2),
+        "mu": mu,
+    }
+
+
+def _negative_binomial(x: Array, options: Options) -> Params:
+    model = NegativeBinomial(x, np.ones(x.size), exposure=options.get("exposure"))
+    log_mean, dispersion = model.fit(disp=False, skip_hessian=True).params
+    return {"alpha": 1 / dispersion, "beta": np.exp(-log_mean) / dispersion}
+
+
+CASES = [
+    Case(
+        "IG-IG", sh.InverseGammaInverseGamma, "betaprime.fit", _beta_prime("alpha", "v")
+    ),
+    Case("G-G", sh.GammaGamma, "betaprime.fit", _beta_prime("v", "alpha")),
+    Case("Exp-IG", sh.ExponentialInverseGamma, "lomax.fit", _lomax),
+    Case("N-IG", sh.NormalInverseGamma, "t.fit", _student),
+    Case("N-IG, μ known", sh.NormalInverseGamma, "t.fit", _student, {"mu": 0.0}),
+    Case(
+        "N-NIG, κ known", sh.NormalNormalInverseGamma, "t.fit", _student, {"kappa": 2.0}
+    ),
+    Case("U-IG", sh.UniformInverseGamma),
+    Case("P-G", sh.PoissonGamma, "statsmodels", _negative_binomial),
+    Case(
+        "P-G, exposure",
+        sh.PoissonGamma,
+        "statsmodels",
+        _negative_binomial,
+        extra="exposure",
+    ),
+    Case("Variances", sh.ChiSquareInverseGamma, "betaprime.fit", _variances, {"df": 5}),
+    Case("Variances, own df", sh.ChiSquareInverseGamma, extra="df"),
+    Case("G-G, groups", sh.GammaGamma, extra="groups"),
+    Case("Exp-IG, groups", sh.ExponentialInverseGamma, extra="groups"),
+    Case("N-IG, groups", sh.NormalInverseGamma, extra="groups"),
+    Case("N-NIG, groups", sh.NormalNormalInverseGamma, extra="groups"),
+    Case("U-IG, groups", sh.UniformInverseGamma, extra="groups"),
+    Case("P-G, groups", sh.PoissonGamma, extra="groups"),
+]

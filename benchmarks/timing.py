@@ -1,0 +1,27 @@
+"""CPU time of a call."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+
+def cpu_time(call: Callable[[], Any], budget: float = 0.05) -> tuple[float, Any]:
+    """Return the mean CPU seconds of a call, and its result.
+
+    A quick call is run once to warm up and then repeated for ``budget`` seconds.
+    """
+    start = time.process_time()
+    result = call()
+    spent = time.process_time() - start
+    if spent > 5 * budget:
+        return spent, result
+    start, count = time.process_time(), 0
+    while (spent := time.process_time() - start) < budget:
+        call()
+        count += 1
+    return spent / count, result
+
+
+def duration(seconds: float) -> str:
+    """Write a time to two or three digits."""
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
