@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .special import Array, Real
+from .special import Array, Real, blocks
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,13 @@ class Domain:
             require(np.isinf(values), rule="must be finite")
             outside = (values < self.lowest) | (values > self.highest)
             require(outside, rule=f"must be {self.description}")
-        if self.whole:
+        if self.whole and _has_fractions(values.ravel()):
             require(values != np.floor(values), rule="must be whole")
+
+
+def _has_fractions(values: Array) -> bool:
+    parts = (values[block] for block in blocks(values.size))
+    return any(np.count_nonzero(part != np.floor(part)) for part in parts)
 
 
 REAL = Domain("finite", -sys.float_info.max)

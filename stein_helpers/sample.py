@@ -236,5 +236,5 @@ def _read_groups(groups: Any) -> tuple[Array, Any]:
         if groups.ndim != 1 and groups.shape[1:] != (1,):
             raise ValueError("groups must be one column. Join several into one label.")
         groups = groups.ravel()
-    codes, uniques = pd.factorize(groups)
+    codes, uniques = pd.factorize(groups, size_hint=len(groups) // 4)
     return codes, pd.Index(uniques, name=name, tupleize_cols=False)

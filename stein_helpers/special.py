@@ -4,7 +4,7 @@ Each function has a plain branch, which is its definition, and a branch for larg
 arguments, which is Stirling's series with the cancelling terms removed by hand.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -25,6 +25,11 @@ _LARGE = 100.0
 def is_array(values: Real) -> bool:
     """Tell one value per unit from one for all, faster than ``np.ndim`` does."""
     return getattr(values, "ndim", 0) > 0
+
+
+def blocks(length: int) -> Iterator[slice]:
+    """Cut a long array into pieces whose temporaries stay in the processor's cache."""
+    return (slice(start, start + 2**14) for start in range(0, length, 2**14))
 
 
 def piecewise(
@@ -83,11 +88,15 @@ def log_gamma_ratio(a: Real, k: Real) -> Real:
     return piecewise((a > _LARGE) & (k > _LARGE - a), stirling, plain, a, k)
 
 
+def plain_log_beta(a: Real, b: Real) -> Real:
+    """Return ``log B(a, b)`` by its definition, which cancels at large shapes."""
+    return gammaln(a) + gammaln(b) - gammaln(a + b)
+
+
 def log_beta(a: Real, b: Real) -> Real:
     """Return ``log B(a, b)``, for shapes however unequal."""
-    both = a + b
-    if not np.count_nonzero(both > 10 * _LARGE):
-        return gammaln(a) + gammaln(b) - gammaln(both)
+    if not np.count_nonzero(a + b > 10 * _LARGE):
+        return plain_log_beta(a, b)
     smaller = np.minimum(a, b)
     return gammaln(smaller) - log_gamma_ratio(np.maximum(a, b), smaller)
 

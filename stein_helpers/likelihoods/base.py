@@ -9,6 +9,8 @@ import numpy as np
 from ..special import INFINITE, Array, Real
 
 LOG_INFINITE = math.log(INFINITE)
+# Turns heights at -2, ..., 2 into the coefficients of the quartic through them.
+_QUARTIC = np.linalg.inv(np.vander(np.arange(-2, 3), increasing=True))
 
 
 class NoMaximumError(ValueError):
@@ -22,15 +24,19 @@ def peaks(heights: Array) -> list[int]:
 
 
 def vertex(curve: Array, heights: Array, i: int) -> Array:
-    """Improve a peak of a scan by the parabola through it and its neighbours."""
-    # The ends of a scan may be limits, which are not evenly spaced with the rest.
-    if not 1 < i < len(curve) - 2:
+    """Improve a peak of a scan by the quartic through it and four neighbours."""
+    if not 2 <= i < len(curve) - 2:
         return curve[i]
-    before, at, after = heights[i - 1 : i + 2].tolist()
-    t = (after - before) / (2 * (2 * at - before - after))
-    if not math.isfinite(t):
+    _, b, c, d, e = _QUARTIC.dot(heights[i - 2 : i + 3]).tolist()
+    t = 0.0
+    for _ in range(3):
+        curvature = 2 * c + t * (6 * d + 12 * e * t)
+        if not curvature < 0:
+            return curve[i]
+        t -= (b + t * (2 * c + t * (3 * d + 4 * e * t))) / curvature
+    if not abs(t) < 1:
         return curve[i]
-    return np.dot([t * (t - 1) / 2, 1 - t * t, t * (t + 1) / 2], curve[i - 1 : i + 2])
+    return np.dot([1, t, t**2, t**3, t**4], _QUARTIC).dot(curve[i - 2 : i + 3])
 
 
 class Likelihood(ABC):

@@ -11,11 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..special import Array, Real, is_array
+from ..special import Array, Real, blocks, is_array
 
 #: Samples up to this size are used as they are.
 SMALL = 400
-_BLOCK = 2**14  # Temporary arrays of this length stay in the processor's cache.
 
 
 class Condensed(NamedTuple):
@@ -48,8 +47,7 @@ def condense(
     width = step * min(1.0, (high - low) / 8) or step
     bins = int((high - low) / width) + 2
     sums = np.zeros((3 if sizes is None else 5, bins))
-    for start in range(0, values.size, _BLOCK):
-        block = slice(start, start + _BLOCK)
+    for block in blocks(values.size):
         place = transform(values[block])
         place -= low
         place *= 1 / width
@@ -93,16 +91,19 @@ def condense_positive(
 def tally(sizes: Real, n_units: float, step: float) -> Condensed:
     """Return the distinct positive sizes, and how many units have each.
 
-    Whole numbers of moderate size get an exact frequency table.
+    Whole and half numbers of moderate size get an exact frequency table.
     """
     if not is_array(sizes):
         return Condensed(np.array([sizes]), np.array([float(n_units)]))
     largest = sizes.max()
-    if largest < 2**16 and not np.count_nonzero(np.floor(sizes) != sizes):
-        counts = np.bincount(sizes.astype(np.intp))[1:]
-        (used,) = counts.nonzero()
-        return condense_positive(
-            used + 1.0, (1, largest), step, weights=1.0 * counts[used]
-        )
+    if largest < 2**13:
+        counts = np.zeros(int(2 * largest) + 1)
+        for block in blocks(sizes.size):
+            counts += np.bincount((2 * sizes[block]).astype(np.intp), None, counts.size)
+        (used,) = counts[1:].nonzero()
+        distinct, counts = (used + 1) / 2, counts[1:][used]
+        # Rounding down keeps the sum only if it changed nothing.
+        if distinct.dot(counts) == sizes.sum():
+            return condense_positive(distinct, (0.5, largest), step, weights=counts)
     sizes = sizes[sizes > 0]
     return condense_positive(sizes, (sizes.min(), largest), step)

@@ -11,10 +11,10 @@ import math
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import betaln, digamma, gammaln
+from scipy.special import digamma, gammaln
 
-from ..special import Array, Real, is_array, log_beta, trigamma
-from .base import LOG_INFINITE, Likelihood, peaks, vertex
+from ..special import Array, Real, is_array, log_beta, plain_log_beta, trigamma
+from .base import Likelihood, peaks, vertex
 from .condense import condense_positive, tally
 
 # A peak further than this from the data, in log r, is no better than the limit.
@@ -148,20 +148,13 @@ class GammaLikelihood(Likelihood):
         return value, np.array([d_alpha, pull_up - pull_down, d_v]), np.array(hessian)
 
     def _grid(self) -> Array:
-        """Return the log rates to scan, ending with the limits that can be reached."""
+        """Return the log rates to scan."""
         if "rate" in self.fixed:
             return np.log([self.fixed["rate"]])
         below = _REACH
         if "v" in self.fixed:
-            below = 2 + math.log1p(
-                self.fixed["v"] * self.observations / self.counts.sum()
-            )
-        grid = np.arange(
-            math.log(self.lowest) - below - 1, math.log(self.highest) + _REACH + 1
-        )
-        grid[0] -= LOG_INFINITE * ("v" in self.reachable)
-        grid[-1] += LOG_INFINITE * ("alpha" in self.reachable)
-        return grid
+            below = 2 + math.log1p(self.fixed["v"] * self.sizes.max())
+        return np.arange(math.log(self.lowest) - below, math.log(self.highest) + _REACH)
 
     def _best_v(self, ratio: Array, by_alpha: Array, by_v: Array) -> Array:
         """Solve for v, given ``α = ratio * v``, by a fast fixed-point iteration."""
@@ -187,29 +180,26 @@ class GammaLikelihood(Likelihood):
         log_rate = self._grid()
         by_alpha, by_v, prior_share, data_share = self._sums(np.exp(log_rate)[:, None])
         ratio = prior_share.dot(self.sized) / data_share.dot(self.units)
-        if "v" in self.fixed:
-            v = np.full(ratio.size, self.fixed["v"])
-        elif "alpha" in self.fixed:
-            v = self.fixed["alpha"] / ratio
-        else:
-            v = self._best_v(ratio, by_alpha, by_v)
-        alpha = (
-            np.full(v.size, self.fixed["alpha"]) if "alpha" in self.fixed else ratio * v
-        )
-        # SciPy's log-beta is quicker, and enough to rank peaks while k is moderate.
-        moderate = "v" in self.fixed and self.fixed["v"] * self.observations < 1e6
-        log_betas = (betaln if moderate else log_beta)(
-            alpha[:, None], v[:, None] * self.sizes
-        )
+        alpha: Real = self.fixed.get("alpha")
+        v: Real = self.fixed.get("v")
+        # The plain formula is quicker, and enough to rank peaks while k is moderate.
+        moderate = v and not alpha and v * self.observations < 1e6
+        if not v:
+            v = alpha / ratio if alpha else self._best_v(ratio, by_alpha, by_v)
+        alpha = np.full(ratio.size, alpha) if alpha else ratio * v
+        k = np.multiply.outer(v, self.sizes)
+        log_betas = (plain_log_beta if moderate else log_beta)(alpha[:, None], k)
         heights = self._value(alpha, v, by_alpha, by_v, log_betas)
-        curve = np.array([np.log(alpha), log_rate, np.log(v)]).T
+        curve = np.empty((ratio.size, 3))
+        curve[:, 0], curve[:, 1], curve[:, 2] = np.log(alpha), log_rate, np.log(v)
 
-        ends = {0: "v", len(curve) - 1: "alpha"}
-        return [
-            self.moved(curve[i], ends[i])
-            if ends.get(i) in self.reachable
-            else vertex(curve, heights, i)
-            for i in peaks(heights)
+        # An end of the scan stands for its limit, if that is a peak or nearly the best.
+        found, good = peaks(heights), heights.max() - 0.01
+        ends = {(0 if name == "v" else ratio.size - 1): name for name in self.reachable}
+        return [vertex(curve, heights, i) for i in found if i not in ends] + [
+            self.moved(curve[i], name)
+            for i, name in ends.items()
+            if i in found or heights[i] > good
         ]
 
     def resolves(self, point: Array) -> bool:

@@ -141,7 +141,7 @@ class UniformLikelihood(Likelihood):
             log_theta, log_largest[0] - room * (1 + 9 * reach**2)
         )
         log_gamma = gammaln(shape)
-        for _ in range(3):
+        for _ in range(2):
             log_cut = log_rate[:, None] - log_largest
             cut = np.exp(log_cut)
             log_kept = np.log(gammainc(shape, cut))
@@ -165,7 +165,7 @@ class UniformLikelihood(Likelihood):
         if "alpha" in self.fixed:
             log_alpha = np.log([self.fixed["alpha"]])
             return [np.concatenate([log_alpha, self._profile(log_alpha)[0]])]
-        log_alpha = np.arange(-2.0, 2 * math.log(self.observations))
+        log_alpha = np.arange(-3.0, 2 * math.log(self.observations))
         log_rate, heights = self._profile(log_alpha)
         curve = np.array([log_alpha, log_rate]).T
         limit = self.moved(curve[-1], "alpha")

@@ -147,7 +147,8 @@ def simulate_fits(
     tasks = [(size, i, next(streams)) for size in sizes for i in range(replicates)]
     with _mapper(workers) as mapper:
         results = mapper(partial(_replicate, model, told, value), tasks)
-        if progress:
+        # tqdm's notebook bar overlooks its own switch, which keeps outputs stable.
+        if progress and not os.environ.get("TQDM_DISABLE"):
             from tqdm.auto import tqdm
 
             results = tqdm(results, total=len(tasks), delay=2, leave=False)
