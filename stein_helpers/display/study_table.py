@@ -79,9 +79,9 @@ def study_table(
     rows = [
         dict(zip(keys, label, strict=True)) | values for label, values in cells.items()
     ]
-    legend = "Ours ± one Monte Carlo standard error"
+    legend = "Each ± is a Monte Carlo standard error"
     if "published" in summary:
-        legend += " [published; bold if the two differ at the 1% level]"
+        legend += ". Published values are in brackets, in bold if they differ from ours"
     table(
         pd.DataFrame(rows, dtype=object),
         f"{caption} {legend}. {_losses(summary)}",

@@ -41,10 +41,8 @@ class GoodnessOfFit:
             f"bootstrap, {self.n_resamples} resamples" if self.n_resamples else "plain"
         )
         how += f", {self.n_redrawn} redrawn" * bool(self.n_redrawn)
-        return (
-            f"{self.test} test ({how}): statistic {self.statistic:.4g}, "
-            f"p-value {self.pvalue:.3g}"
-        )
+        result = f"statistic {self.statistic:.4g}, p-value {self.pvalue:.3g}"
+        return f"{self.test} test ({how}):\n{result}"
 
 
 def ks_distance(ordered: Array, cdf: Callable[[Array], Array]) -> float:

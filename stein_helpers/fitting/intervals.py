@@ -1,20 +1,20 @@
 """Intervals for each unit's θ that allow for the uncertainty in the fitted prior.
 
-The hyperparameters get a prior of their own: flat in the log rate and in μ, and
-uniform in ``1 / (1 + √s)`` for each shape s (α, v, κ). Importance sampling draws from
-their posterior. A unit's interval then comes from the average of its posteriors under
-those draws. The draws are quasi-random, so the same data always give the same table.
+The hyperparameters get a prior of their own: flat in the log rate and in μ, and a beta
+distribution on ``√s / (1 + √s)`` for each shape s (α, v, κ). Importance sampling draws
+from their posterior. A unit's interval then comes from the average of its posteriors
+under those draws. The draws are quasi-random, so the same data give the same table.
 """
 
 import numpy as np
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, ndtri
 
 from ..distributions import PositiveDistribution
 from ..likelihoods import Likelihood
 from ..likelihoods.base import LOG_INFINITE
 from ..models.base import Model
 from ..sample import Sample
-from ..special import Array
+from ..special import Array, Real
 from .solver import Maximum, climb, covariance
 
 _ANCHORS = (
@@ -24,21 +24,37 @@ _EVALUATIONS = 256 * _ANCHORS  # Posteriors to average, over all units.
 _BLOCK = 2**17  # The most terms held in memory at once.
 
 
-def _log_hyperprior(log_shape: Array) -> Array:
-    return -np.logaddexp(-log_shape / 2, 0) - np.logaddexp(log_shape / 2, 0)
+# The beta distributions' parameters. A flat one covers under 90% of θ when units are
+# few and very different, so both lean towards small shapes.
+_ALPHA_PRIOR, _OTHER_PRIOR = (0.5, 1.5), (0.5, 1.0)
+
+
+def _log_beta_density(t: Array, p: Real, q: Real) -> Array:
+    """Return, up to a constant, the log density of the logit of a beta variable."""
+    return -p * np.logaddexp(-t, 0) - q * np.logaddexp(t, 0)
+
+
+def _exponents(shapes: list[int]) -> Array:
+    pairs = [_ALPHA_PRIOR if i == 0 else _OTHER_PRIOR for i in shapes]
+    return np.reshape(pairs, (-1, 2)).T
 
 
 def _posterior_mode(
     likelihood: Likelihood, point: Array, shapes: list[int]
 ) -> tuple[Array, Array]:
     """Return the mode of the hyperparameters' posterior, and the Hessian there."""
+    p, q = _exponents(shapes)
 
     def derivatives(point: Array) -> tuple[float, Array, Array]:
         value, gradient, hessian = likelihood.derivatives(point)
         share = expit(point[shapes] / 2)
-        gradient[shapes] += 0.5 - share
-        hessian[shapes, shapes] -= share * (1 - share) / 2
-        return value + _log_hyperprior(point[shapes]).sum(), gradient, hessian
+        gradient[shapes] += (p - (p + q) * share) / 2
+        hessian[shapes, shapes] -= (p + q) * share * (1 - share) / 4
+        return (
+            value + _log_beta_density(point[shapes] / 2, p, q).sum(),
+            gradient,
+            hessian,
+        )
 
     for i in shapes:
         if point[i] >= LOG_INFINITE:
@@ -48,11 +64,16 @@ def _posterior_mode(
     return mode, derivatives(mode)[2]
 
 
-def _standard_draws(count: int, dimensions: int) -> Array:
-    """Return evenly spread logistic draws, in pairs of opposite sign."""
+def _standard_draws(count: int, dimensions: int) -> tuple[Array, Array]:
+    """Return evenly spread draws from t distributions on 2 df, and their log density.
+
+    The tails must be heavy, because the likelihood levels off towards a limit.
+    """
     steps = np.sqrt([2, 3, 5, 7, 11, 13])[:dimensions]
-    half = logit(np.outer(steps, np.arange(1, count // 2 + 1)) % 1)
-    return np.hstack([half, -half])
+    u = np.outer(steps, np.arange(1, count // 2 + 1)) % 1
+    half = (2 * u - 1) / np.sqrt(2 * u * (1 - u))
+    draws = np.hstack([half, -half])
+    return draws, -1.5 * np.log(2 + draws**2).sum(axis=0)
 
 
 def _weighted_draws(likelihood: Likelihood, point: Array) -> tuple[Array, Array]:
@@ -67,30 +88,31 @@ def _weighted_draws(likelihood: Likelihood, point: Array) -> tuple[Array, Array]
     nudged = likelihood.straighten(mode[:, None] + 1e-6 * np.eye(mode.size))
     jacobian = ((nudged - centre[:, None]) / 1e-6)[np.ix_(free, free)]
     inverse = covariance(hessian, free)
-    spread = np.eye(len(free)) if inverse is None else jacobian @ inverse @ jacobian.T
+    spread = np.ones(len(free))
+    if inverse is not None:
+        spread = np.sqrt(np.diag(jacobian @ inverse @ jacobian.T))
 
-    count = int(np.clip(2e6 / likelihood.n_terms, 32, 2048))
-    standard = _standard_draws(count, len(free))
-    log_proposal = _log_hyperprior(2 * standard).sum(axis=0)
-    blocks = 1 + count * likelihood.n_terms // _BLOCK
-    for _ in range(4):
+    count = int(np.clip(2e6 / likelihood.n_terms, 64, 2048))
+    standard, log_proposal = _standard_draws(count, len(free))
+    blocks = min(count // 2, 1 + count * likelihood.n_terms // _BLOCK)
+    for attempt in range(5):
         draws = np.repeat(centre[:, None], standard.shape[1], axis=1)
-        draws[free] += 0.62 * np.linalg.cholesky(spread) @ standard
+        draws[free] += 0.8 * spread[:, None] * standard
         points = likelihood.straighten(draws, undo=True)
-        parts = np.array_split(points, min(blocks, points.shape[1]), axis=1)
+        parts = np.array_split(points, blocks, axis=1)
         log_weight = np.concatenate([likelihood.value(part) for part in parts])
-        log_weight += _log_hyperprior(points[shapes]).sum(axis=0) - log_proposal
+        log_prior = _log_beta_density(points[shapes].T / 2, *_exponents(shapes))
+        log_weight += log_prior.sum(axis=1) - log_proposal
         usable = np.isfinite(log_weight) & (points[1] > likelihood.floor)
         usable &= (points[shapes] < LOG_INFINITE).all(axis=0)
         weights = np.where(usable, np.exp(log_weight - log_weight[usable].max()), 0)
         weights /= weights.sum()
         effective = 1 / (weights @ weights)
-        if effective > 0.4 * count:
+        if effective > count * (0.1 if attempt else 0.3):
             break
         centre[free] = draws[free] @ weights
-        deviations = draws[free] - centre[free, None]
-        trust = effective / (effective + 10)
-        spread = trust * (deviations * weights) @ deviations.T + (1 - trust) * spread
+        variance = (draws[free] - centre[free, None]) ** 2 @ weights
+        spread = np.sqrt((effective * variance + 5 * spread**2) / (effective + 5))
     return points, weights
 
 

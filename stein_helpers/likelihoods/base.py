@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..special import INFINITE, Array, Real
+from ..special import INFINITE, Array
 
 LOG_INFINITE = math.log(INFINITE)
 # Turns heights at -2, ..., 2 into the coefficients of the quartic through them.
@@ -104,6 +104,10 @@ class Likelihood(ABC):
         point[index] = target
         return point
 
-    def straighten(self, points: Real, *, undo: bool = False) -> Real:
-        """Change coordinates, keeping volumes, so that any long ridge is straight."""
+    def straighten(self, points: Array, *, undo: bool = False) -> Array:
+        """Change coordinates, keeping volumes, so that limits lie along the axes."""
+        points = points.copy()
+        for name in self.reachable:
+            drift = self.limits[name].get("rate", 0) * points[self.names.index(name)]
+            points[1] += drift if undo else -drift
         return points

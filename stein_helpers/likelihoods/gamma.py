@@ -206,12 +206,13 @@ class GammaLikelihood(Likelihood):
         mean_k = math.exp(point[2]) * self.observations / self.n_units
         return bool(min(math.exp(point[0]), mean_k) * self.width**3 < 0.1)
 
-    def straighten(self, points: Real, *, undo: bool = False) -> Real:
-        # Without replicates the data fix 1/α + 1/v well, and α/v hardly at all.
+    def straighten(self, points: Array, *, undo: bool = False) -> Array:
         if self.within or "alpha" in self.fixed or "v" in self.fixed:
-            return points
-        first, log_rate, last = points
+            return super().straighten(points, undo=undo)
+        # Without replicates the data fix 1/α + 1/v well, and α/v hardly at all.
         if undo:
-            lifts = np.logaddexp(0, last), np.logaddexp(0, -last)
-            return np.array([first + lifts[0], log_rate, first + lifts[1]])
-        return np.array([-np.logaddexp(-first, -last), log_rate, first - last])
+            both, level, ratio = points
+            log_alpha, log_v = both + np.logaddexp(0, [ratio, -ratio])
+            return super().straighten(np.array([log_alpha, level, log_v]), undo=True)
+        log_alpha, level, log_v = super().straighten(points)
+        return np.array([-np.logaddexp(-log_alpha, -log_v), level, log_alpha - log_v])

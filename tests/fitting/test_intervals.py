@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 import stein_helpers as sh
 from benchmarks.cases import CASES
@@ -15,8 +15,10 @@ pytestmark = pytest.mark.filterwarnings("ignore::stein_helpers.InfiniteLossWarni
 )
 def test_against_a_dense_grid_of_hyperparameters(x):
     x = np.array(x)
-    share, log_mean = np.meshgrid((np.arange(300) + 0.5) / 300, np.linspace(-2, 6, 300))
-    alpha = (1 / share.ravel() - 1) ** 2
+    # Equally likely values of √α / (1 + √α), under its beta prior.
+    shares = stats.beta.ppf((np.arange(300) + 0.5) / 300, 0.5, 1.5)
+    share, log_mean = np.meshgrid(shares, np.linspace(-2, 6, 300))
+    alpha = (share / (1 - share)).ravel() ** 2
     beta = alpha / np.exp(log_mean.ravel())
     weights = stats.nbinom.pmf(x[:, None], alpha, expit(np.log(beta))).prod(axis=0)
     table = sh.PoissonGamma.fit(x).table(level=0.9)
@@ -27,6 +29,22 @@ def test_against_a_dense_grid_of_hyperparameters(x):
         assert below @ weights / weights.sum() == pytest.approx(
             [probability] * x.size, abs=0.005
         )
+
+
+def test_the_draws_reach_the_plateau_towards_infinite_v():
+    x = stats.betaprime.ppf((np.arange(60) + 0.5) / 60, 6, 4)
+    cells = (np.arange(50) + 0.5) / 50
+    shapes = [stats.beta.ppf(cells, 0.5, q) for q in (1.5, 1)]
+    alpha, v, level = np.meshgrid(
+        *((share / (1 - share)) ** 2 for share in shapes),
+        np.median(x) * np.exp(cells[::2] - 0.5),
+    )
+    beta = level * alpha / v
+    log_weights = stats.betaprime.logpdf(x[:, None, None, None], v, alpha, scale=beta)
+    weights = softmax(log_weights.sum(axis=0))
+    upper = sh.GammaGamma.fit(x).table(level=0.9).loc[30, "upper"]
+    above = stats.gamma.sf(upper, alpha + v, scale=1 / (beta + x[30]))
+    assert np.sum(weights * above) == pytest.approx(0.05, abs=0.015)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
