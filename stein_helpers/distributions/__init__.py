@@ -3,6 +3,7 @@
 from .base import Continuous, Distribution
 from .beta_prime import BetaPrime, StudentT
 from .counts import Counts, NegativeBinomial, Poisson
+from .from_scipy import FromScipy
 from .gamma_power import Gamma, GammaPower, InverseGamma, SqrtInverseGamma
 from .normal import Normal
 from .point_mass import PointMass
@@ -15,6 +16,7 @@ __all__ = [
     "Continuous",
     "Counts",
     "Distribution",
+    "FromScipy",
     "Gamma",
     "GammaPower",
     "InverseGamma",
