@@ -52,6 +52,8 @@ def _cell(row: pd.Series) -> Markup:
 def _losses(summary: pd.DataFrame) -> str:
     """Say how many fits failed or reached a limit."""
     runs = summary[summary["method"] != "oracle"].drop_duplicates(["n", "method"])
+    if not runs[["failed", "boundary"]].any(axis=None):
+        return "No fit failed or reached a limit."
     parts = [
         f"{_name(method)}, {rows['failed'].sum()} failed and "
         f"{rows['boundary'].sum()} at a limit"

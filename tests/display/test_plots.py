@@ -129,4 +129,9 @@ def test_a_study_table_marks_disagreement_and_counts_failures(runs, capsys):
     study_table(sh.beside_published(sh.fit_indices(runs), "G-G"), "Caption.")
     printed = capsys.readouterr().out
     assert "[**0.2674**]" in printed
-    assert "0 failed" in printed
+    counts = sh.simulate_fits(
+        sh.PoissonGamma(alpha=4, beta=2), 15, replicates=20, rng=1
+    )
+    study_table(sh.consistency(counts), "Caption.")
+    failed = (counts["status"] == "failed").sum()
+    assert f"moments, {failed} failed and 0 at a limit" in capsys.readouterr().out
