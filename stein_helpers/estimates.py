@@ -142,7 +142,8 @@ def bayes_estimate(posterior: PositiveDistribution, loss: LossLike = "stein") ->
         ``"stein"``, ``"symmetric"``, ``"squared"``, ``"relative_squared"``,
         ``"absolute"``, ``"squared_log"`` or ``"absolute_log"``; a loss object, such as
         ``LinexLoss(c=2)``; or a function ``loss(theta, action)`` of arrays, whose
-        expectation is minimised numerically by a search from the posterior median.
+        expectation is minimised numerically. Such a function is seen only as far as
+        the posterior's 1e-200 quantiles, so a loss that explodes later looks finite.
 
     Notes
     -----
@@ -188,6 +189,13 @@ def expected_loss(
     loss = as_loss(loss)
     action = as_floats(aligned(action, "action", posterior.labels), "action")
     POSITIVE.check(np.where(np.isnan(action), 1.0, action), "action")
+    try:
+        np.broadcast_shapes(action.shape, posterior.shape)
+    except ValueError:
+        raise ValueError(
+            f"action has shape {action.shape}, which does not match the posterior's "
+            f"{posterior.shape}. Pass one action, or one for each unit."
+        ) from None
     with np.errstate(all="ignore"):
         result = np.asarray(loss.expected(posterior, action))
     _warn(result == np.inf, f"The expected loss is infinite for {{}}: {loss.cause}.")

@@ -166,3 +166,12 @@ def truncated_shortfall(a: Real, c: Real) -> Real:
 
     plain = 1 - a / c * np.exp(log_gammainc(a + 1, c) - log_gammainc(a, c))
     return _patch(plain, _is_narrow(a, c) & (c > 0), narrow, a, c)
+
+
+def mean_log_distance(a: Real, c: Real, point: Real) -> Real:
+    """Return ``E|log g - log point|`` given ``g < c``."""
+    lower = np.minimum(point, c)
+    below = np.exp(log_gammainc(a, lower) - log_gammainc(a, c))
+    # |d| = d + 2 max(-d, 0), and the second term needs only the part below the point.
+    shortfall = np.log(point) - truncated_mean_log(a, lower)
+    return truncated_mean_log(a, c) - np.log(point) + 2 * below * shortfall

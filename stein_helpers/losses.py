@@ -127,7 +127,8 @@ class SquaredLoss(Loss):
         return posterior.mean()
 
     def expected(self, posterior: PositiveDistribution, action: Real) -> Real:
-        return posterior.var() + self.formula(posterior.mean(), action)
+        floor = posterior.var()
+        return _unless_infinite(floor, floor + self.formula(posterior.mean(), action))
 
     def is_infinite(self, posterior: PositiveDistribution) -> Real:
         return posterior.power_mean(2) == np.inf
@@ -147,7 +148,8 @@ class RelativeSquaredLoss(Loss):
 
     def expected(self, posterior: PositiveDistribution, action: Real) -> Real:
         ratio = action / posterior.power_mean(-1)
-        return ratio**2 * posterior.squared_variation(-1) + (ratio - 1) ** 2
+        variation = posterior.squared_variation(-1)
+        return _unless_infinite(variation, ratio**2 * variation + (ratio - 1) ** 2)
 
 
 @dataclass(frozen=True)
@@ -197,6 +199,9 @@ class AbsoluteLogLoss(Loss):
     def estimate(self, posterior: PositiveDistribution) -> Real:
         return posterior.median()
 
+    def expected(self, posterior: PositiveDistribution, action: Real) -> Real:
+        return posterior.mean_log_distance(action)
+
 
 @dataclass(frozen=True, kw_only=True)
 class LinexLoss(Loss):
@@ -220,7 +225,8 @@ class LinexLoss(Loss):
 
     def expected(self, posterior: PositiveDistribution, action: Real) -> Real:
         best = self.estimate(posterior)
-        floor = np.where(best == np.inf, np.inf, self.c * (posterior.mean() - best))
+        floor = np.maximum(self.c * (posterior.mean() - best), 0)
+        floor = np.where(best == np.inf, np.inf, floor)
         return _unless_infinite(floor, floor + self.formula(best, action))
 
     def is_infinite(self, posterior: PositiveDistribution) -> Real:
@@ -233,12 +239,18 @@ class _OwnLoss(Loss):
 
     def formula(self, theta: Real, action: Real) -> Real:
         try:
-            return self.function(theta, action) + 0 * theta
+            values = np.asarray(self.function(theta, action), dtype=float)
         except (TypeError, ValueError) as error:
             raise TypeError(
                 "A loss function is called as loss(theta, action) with NumPy arrays. "
                 f"Use np.where and np.log, not if and math.log. It raised: {error}"
             ) from error
+        if values.shape != np.broadcast(theta, action).shape:
+            raise TypeError(
+                "A loss function must return one loss for each theta and action. Do "
+                "not sum or average in it: the expectation is taken for you."
+            )
+        return values
 
 
 NAMED_LOSSES: dict[str, Loss] = {

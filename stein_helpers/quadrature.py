@@ -1,10 +1,9 @@
 """Posterior expectations by numerical integration, where there is no closed form."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from scipy.special import expit, logsumexp
+from scipy.special import expit, logsumexp, ndtr
 
 from .distributions import PointMass, PositiveDistribution
 from .special import Array, Real
@@ -12,6 +11,8 @@ from .special import Array, Real
 #: The most units for which a loss is integrated numerically in one call.
 MAX_UNITS = 100_000
 _BLOCK = 256
+_MOST_SPLITS = 16
+_SCORES = np.arange(-3.0, 4.5)  # Normal scores of the quantiles first tried as actions.
 
 # The tanh-sinh rule crowds its nodes towards both ends of a panel. With panels that
 # meet at the peak and at any kink, one fixed rule serves every scale.
@@ -51,9 +52,9 @@ def by_block(
 
 def _landmarks(posterior: PositiveDistribution) -> Array:
     """Return log θ at the lower end, the median and the upper end of each unit."""
-    centre = np.log(posterior.median())
-    low = np.maximum(np.log(posterior.ppf(1e-200)), centre - 300)
-    high = np.minimum(np.log(posterior.isf(1e-200)), centre + 300)
+    centre = np.maximum(np.log(posterior.median()), -690)
+    low = np.maximum(np.log(posterior.ppf(1e-200)), -700)
+    high = np.minimum(np.log(posterior.isf(1e-200)), np.maximum(centre, 0) + 300)
     return np.hstack([low, centre, high])
 
 
@@ -63,7 +64,7 @@ def _rule(posterior: PositiveDistribution, edges: Array) -> tuple[Array, Array]:
     widths = np.diff(edges, axis=1)
     theta = np.exp(edges[:, :-1] + widths * _NODES).reshape(len(edges), -1)
     weights = (widths * _WEIGHTS).reshape(theta.shape)
-    return theta, posterior.logpdf(theta) + np.log(theta * weights)
+    return theta, posterior.logpdf(theta) + np.log(theta) + np.log(weights)
 
 
 def _integral(
@@ -72,10 +73,26 @@ def _integral(
     marks: Array,
     action: Array,
 ) -> Array:
-    kink = np.clip(np.log(action), marks[:, :1], marks[:, 2:])
-    theta, log_weights = _rule(units, np.hstack([marks, kink]))
-    weights = np.exp(log_weights)
-    return np.vecdot(loss(theta, action), weights) / weights.sum(axis=1)
+    """Integrate the loss, splitting the panels where it proves to have a corner."""
+    edges = np.hstack([marks, np.clip(np.log(action), marks[:, :1], marks[:, 2:])])
+    # At tiny shapes some probability lies beyond any double. It counts as at the ends.
+    ends = np.exp(marks[:, ::2])
+    beyond = np.hstack([units.cdf(ends[:, :1]), units.sf(ends[:, 1:])])
+    result = np.vecdot(loss(ends, action), beyond)
+    rows = np.arange(result.size)
+    for splits in range(_MOST_SPLITS + 1):
+        theta, log_weights = _rule(units[rows], edges)
+        terms = loss(theta, action[rows]) * np.exp(log_weights)
+        # Every other node is a coarser rule. For a smooth loss the two halves agree.
+        doubt = np.abs(terms[:, ::2].sum(axis=1) - terms[:, 1::2].sum(axis=1))
+        rough = (doubt > 1e-7 * np.abs(terms).sum(axis=1)) & (splits < _MOST_SPLITS)
+        result[rows[~rough]] += terms[~rough].sum(axis=1)
+        if not rough.any():
+            break
+        worst = np.abs(np.diff(terms[rough], 6)).argmax(axis=1, keepdims=True) + 3
+        corner = np.log(np.take_along_axis(theta[rough], worst, axis=1))
+        rows, edges = rows[rough], np.hstack([edges[rough], corner])
+    return result
 
 
 def _diverges(
@@ -108,22 +125,31 @@ def expectation(
     return by_block(compute, posterior, action)
 
 
-def _minimise(
-    objective: Callable[[Array, Array], Array], start: Array, step: Array
-) -> Array:
-    """Minimise ``objective(t, rows)`` for every row; NaN where there is no minimum."""
+def _minimise(objective: Callable[[Array, Array], Array], grid: Array) -> Array:
+    """Minimise ``objective(action, rows)`` in each row, from the best action of a grid.
+
+    The result is NaN where there is no minimum.
+    """
     from scipy.optimize.elementwise import bracket_minimum, find_minimum
 
-    def standard(z: Array, rows: Array) -> Array:
-        return objective((start[rows] + step[rows] * z)[:, None], rows)
+    rows, logs = np.arange(len(grid)), np.log(np.clip(grid, 1e-300, 1e300))
+    unit = np.minimum(logs[:, -1] - logs[:, 0], 1)
 
-    rows = np.arange(start.size)
-    zero = np.zeros(start.size)
-    around = bracket_minimum(standard, zero, args=(rows,), maxiter=30)
-    found: Any = find_minimum(
-        standard, around.bracket, args=(rows,), tolerances={"xatol": 1e-7}
+    def height(t: Array, rows: Array) -> Array:
+        values = objective(np.exp(logs[rows, :1] + (t * unit[rows])[:, None]), rows)
+        return np.nan_to_num(values, nan=1e300, posinf=1e300)
+
+    steps = (logs - logs[:, :1]) / unit[:, None] + 1e-6 * np.arange(logs.shape[1])
+    best = 1 + np.argmin([height(t, rows) for t in steps.T[1:-1]], axis=0)
+    left, middle, right = (steps[rows, best + side] for side in (-1, 0, 1))
+    around = bracket_minimum(
+        height, middle, xl0=left, xr0=right, args=(rows,), maxiter=30
     )
-    return np.where(around.success & found.success, start + step * found.x, np.nan)
+    found = find_minimum(
+        height, around.bracket, args=(rows,), tolerances={"xatol": 1e-7, "xrtol": 0}
+    )
+    action = np.exp(logs[:, 0] + unit * found.x)
+    return np.where(around.success & found.success, action, np.nan)
 
 
 def best_action(
@@ -131,28 +157,23 @@ def best_action(
 ) -> Real:
     """Return the action with the least expected loss, or NaN if there is none."""
 
-    def compute(units: PositiveDistribution) -> Array:
-        if isinstance(units, PointMass):
-            theta = units.value
-            start = np.log(theta[:, 0])
-            return np.exp(
-                _minimise(
-                    lambda t, rows: loss(theta[rows], np.exp(t))[:, 0],
-                    start,
-                    0 * start + 0.1,
-                )
-            )
+    def at_points(units: PositiveDistribution) -> Array:
+        theta = units.mean()
+        return _minimise(
+            lambda a, rows: loss(theta[rows], a)[:, 0], theta * np.exp(_SCORES)
+        )
+
+    def spread_out(units: PositiveDistribution) -> Array:
         marks = _landmarks(units)
-        action = np.exp(
-            _minimise(
-                lambda t, rows: _integral(loss, units[rows], marks[rows], np.exp(t)),
-                marks[:, 1],
-                np.sqrt(units.var_log()[:, 0]),
-            )
+        action = _minimise(
+            lambda a, rows: _integral(loss, units[rows], marks[rows], a),
+            units.ppf(ndtr(_SCORES)),
         )
         return np.where(_diverges(loss, units, marks, action[:, None]), np.nan, action)
 
-    return by_block(compute, posterior)
+    return by_block(
+        at_points if isinstance(posterior, PointMass) else spread_out, posterior
+    )
 
 
 def log_laplace(posterior: PositiveDistribution, c: float) -> Real:

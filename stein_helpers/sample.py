@@ -28,6 +28,8 @@ class Sample:
         Which of all units have data. ``None`` if all do.
     kept
         Which of all observations were not omitted. ``None`` if none was.
+    index
+        The user's names for all observations, if they had any.
     """
 
     x: Array
@@ -36,6 +38,7 @@ class Sample:
     labels: Any = None
     present: Array | None = None
     kept: Array | None = None
+    index: Any = None
 
     @cached_property
     def sizes(self) -> Real:
@@ -95,8 +98,17 @@ class Sample:
             f"The model cannot produce {what}, and one would distort the whole prior. "
             "Fit the other values, then call fit.posterior(x) to estimate all units."
         )
-        index = self.labels if self.codes is None else None
-        refuse(x == 0, x, "x", "must not be zero in a fit", advice, index)
+        refuse(x == 0, x, "x", "must not be zero in a fit", advice, self.index)
+
+    def labelled_known(self) -> Any:
+        """Return the exposures or df, under the observations' names, if any."""
+        if self.index is None or not is_array(self.known):
+            return self.known
+        import pandas as pd
+
+        return pd.Series(
+            self.known, self.index if self.kept is None else self.index[self.kept]
+        )
 
     def with_values(self, x: Array) -> "Sample":
         """Return other observations of the same design."""
@@ -136,7 +148,8 @@ def read_sample(
         if values.ndim == 0:
             values = np.full(known.shape, values)
         _check_length(known.shape, known_name, values)
-    index, codes = labels, None
+    index = labels = labels if values.ndim == 1 else None
+    codes = None
     if groups is not None:
         codes, labels = _read_groups(aligned(groups, "groups", labels))
         _check_length(codes.shape, "groups", values)
@@ -154,24 +167,33 @@ def read_sample(
             np.where(keep, values, 1),
             np.where(keep, known, 1) if is_array(known) else None,
         )
-        return _keeping(Sample(values, known, codes, labels), keep)
+        return _keeping(Sample(values, known, codes, labels, index=index), keep)
     check(values, known)
     if codes is not None and codes.size and codes.min() < 0:
         blank = np.full(codes.size, np.nan)
         refuse(codes < 0, blank, "groups", "must not be missing", advice, index)
-    return Sample(values, known, codes, labels)
+    return Sample(values, _common(known), codes, labels, index=index)
+
+
+def _common(known: Real) -> Real:
+    """Return a column of equal values as the one number that it is."""
+    if is_array(known) and known.size and known.flat[0] == known.flat[-1]:
+        return known.flat[0] if known.min() == known.max() else known
+    return known
 
 
 def _keeping(sample: Sample, keep: Array) -> Sample:
     """Return the sample with only some observations, but with all of its labels."""
     if keep.all() or keep.ndim != 1:
-        return sample
+        return replace(sample, known=_common(sample.known))
     known, codes, present = sample.known, sample.codes, keep
     if codes is not None:
         present = np.bincount(codes[keep], minlength=len(sample.labels)) > 0
         codes = (np.cumsum(present) - 1)[codes[keep]]
-    known = known[keep] if is_array(known) else known
-    return Sample(sample.x[keep], known, codes, sample.labels, present, keep)
+    known = _common(known[keep]) if is_array(known) else known
+    return Sample(
+        sample.x[keep], known, codes, sample.labels, present, keep, sample.index
+    )
 
 
 def _column(values: Any, name: str) -> Array:

@@ -164,6 +164,7 @@ def test_losses_at_the_ends():
         ("Stein's", ValueError, "one of 'stein'"),
         ("linex", ValueError, "LinexLoss"),
         (sh.SteinLoss, TypeError, "not its class"),
+        (lambda t, a: np.mean((a - t) ** 2), TypeError, "Do not sum or average"),
         (lambda t, a: math.log(a / t) ** 2, TypeError, "NumPy arrays"),
     ],
 )
@@ -179,3 +180,32 @@ def test_bad_constants_actions_and_sizes():
         sh.expected_loss(sh.Gamma(alpha=3, beta=1), -1)
     with pytest.raises(ValueError, match="at most 100,000 units"):
         sh.bayes_estimate(sh.Gamma(alpha=3, beta=np.ones(100_001)), FORMULAS["stein"])
+
+
+def test_a_loss_with_jumps():
+    peer, posterior = stats.gamma(3), sh.Gamma(alpha=3, beta=1)
+
+    def zero_one(theta, a):
+        return np.abs(theta - a) > 0.1
+
+    assert sh.expected_loss(posterior, 2, zero_one) == pytest.approx(
+        1 - peer.cdf(2.1) + peer.cdf(1.9), abs=1e-6
+    )
+    best = optimize.brentq(lambda a: peer.pdf(a + 0.1) - peer.pdf(a - 0.1), 1, 3)
+    assert sh.bayes_estimate(posterior, zero_one) == pytest.approx(best, rel=2e-3)
+
+
+@pytest.mark.parametrize("alpha", [0.01, 0.1])
+def test_own_losses_at_the_small_shapes_of_zero_counts(alpha):
+    posterior = sh.Gamma(alpha=alpha, beta=1)
+    assert sh.bayes_estimate(posterior, FORMULAS["squared"]) == pytest.approx(
+        alpha, rel=1e-4
+    )
+    linex = sh.bayes_estimate(posterior, FORMULAS[sh.LinexLoss(c=1.5)])
+    assert linex == pytest.approx(alpha * np.log(2.5) / 1.5, rel=1e-4)
+    distance = integrate.quad(
+        lambda t: abs(t) * stats.loggamma.pdf(t, alpha), -60 / alpha, 5, points=[-5, 0]
+    )
+    assert sh.expected_loss(posterior, 1, "absolute_log") == pytest.approx(
+        distance[0], rel=1e-7
+    )

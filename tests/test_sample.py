@@ -232,3 +232,22 @@ def test_an_omitted_value_needs_no_valid_df():
 def test_an_error_names_the_label_of_the_bad_value():
     with pytest.raises(ValueError, match=r"position 1 \(-2.0, labelled 'Total'\)"):
         sh.PoissonGamma.fit(pd.Series({"north": 1, "Total": -2}))
+
+
+def test_a_fitted_marginal_pairs_exposures_by_label():
+    x = pd.Series(COUNTS, index=list("abcdefghijkl"))
+    marginal = sh.PoissonGamma.fit(
+        x, exposure=pd.Series(range(1, 13), x.index)
+    ).marginal
+    np.testing.assert_array_equal(marginal.pmf(x.iloc[::-1])[::-1], marginal.pmf(x))
+
+
+def test_a_constant_column_is_one_common_value():
+    fit = sh.ChiSquareInverseGamma.fit(COUNTS, df=[4] * 12)
+    assert fit.posterior(1).alpha == fit.params["alpha"] + 2
+
+
+def test_a_part_of_a_posterior_keeps_its_labels():
+    posterior = sh.PoissonGamma(alpha=2, beta=1).posterior(COUNTS, groups=LABELS)
+    assert sh.summarize(posterior[1:3]).to_frame().index.tolist() == ["a", "c"]
+    assert posterior["a"].alpha == 124

@@ -43,10 +43,16 @@ document.addEventListener("DOMContentLoaded", () => {
     ?.addEventListener("click", downloadNotebook);
 });
 
-// Paper cannot be clicked, so print proofs and solutions unfolded.
+// Paper is white and cannot be clicked, so print light, with everything unfolded.
 window.addEventListener("beforeprint", () => {
+  const page = document.documentElement.dataset;
+  const theme = page.theme;
   const folded = document.querySelectorAll("article details:not([open], .hide)");
+  page.theme = "light";
   folded.forEach((details) => (details.open = true));
-  const refold = () => folded.forEach((details) => (details.open = false));
-  window.addEventListener("afterprint", refold, { once: true });
+  const restore = () => {
+    page.theme = theme;
+    folded.forEach((details) => (details.open = false));
+  };
+  window.addEventListener("afterprint", restore, { once: true });
 });

@@ -53,7 +53,7 @@ def table(
         Markdown, shown above the table.
     decimals : int or dict
         Decimal places, for all columns or by column (4 for those left out). A number
-        that would print as zero, or is ten million or more, is written like 1.2e-7.
+        that would lose its digits, or is ten million or more, is written like 1.2e-7.
     index : bool
         Whether to show the row labels.
 
@@ -145,7 +145,9 @@ def _cell(value: object, places: int) -> str:
     number = float(value)
     if not math.isfinite(number):
         return _label(number)
-    if abs(number) >= 1e7 or (number != 0 and round(number, places) == 0):
+    # At the default precision or finer, one surviving digit is too few.
+    least = 10.0**-places * (9.5 if places >= DEFAULT_DECIMALS else 0.5)
+    if abs(number) >= 1e7 or 0 < abs(number) <= least:
         mantissa, exponent = f"{number:.{1 if abs(number) < 1 else 3}e}".split("e")
         return f"{mantissa}e{int(exponent)}"
     return f"{number:z.{places}f}"

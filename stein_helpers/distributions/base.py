@@ -59,7 +59,12 @@ class Distribution(ABC):
         return self.unchecked(labels, **changed)
 
     def __getitem__(self, position: Any) -> Self:
-        return self.map(lambda value: value[position])
+        if isinstance(position, str) and self.labels is not None:
+            position = self.labels.get_loc(position)
+        part = self.map(lambda value: value[position])
+        if self.labels is None or len(part.shape) != 1:
+            return part
+        return self.unchecked(self.labels[position], **part.parameters)
 
     def __repr__(self) -> str:
         def short(value: Real) -> str:

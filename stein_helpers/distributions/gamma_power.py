@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import special
 
-from ..incomplete_gamma import beyond_scipy, gammainc, gammaincc
+from ..incomplete_gamma import beyond_scipy, gammainc, gammaincc, mean_log_distance
 from ..special import (
     Array,
     Real,
@@ -126,6 +126,12 @@ class GammaPower(PositiveDistribution):
     def var_log(self) -> Real:
         """Return ``Var[log θ]``."""
         return np.full(self.shape, self.power**2 * trigamma(self.alpha))[()]
+
+    def mean_log_distance(self, action: Real) -> Real:
+        """Return ``E|log θ - log action|``."""
+        return abs(self.power) * mean_log_distance(
+            self.alpha, np.inf, self._to_gamma(action)
+        )
 
     def size_biased(self) -> Self:
         """Return the distribution with density ``θ pdf(θ) / E[θ]``."""

@@ -48,6 +48,10 @@ class PointMass(PositiveDistribution):
         """Return zero."""
         return 0 * self.value
 
+    def mean_log_distance(self, action: Real) -> Real:
+        """Return ``E|log θ - log action|``."""
+        return np.abs(np.log(action / self.value))
+
     def size_biased(self) -> Self:
         """Return the same point."""
         return self

@@ -29,6 +29,10 @@ class PositiveDistribution(Continuous):
         """Return ``Var[log θ]``."""
 
     @abstractmethod
+    def mean_log_distance(self, action: Real) -> Real:
+        """Return ``E|log θ - log action|``."""
+
+    @abstractmethod
     def size_biased(self) -> Self:
         """Return the distribution with density ``θ pdf(θ) / E[θ]``."""
 

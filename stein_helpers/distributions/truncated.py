@@ -105,6 +105,12 @@ class TruncatedInverseGamma(PositiveDistribution):
         """Return ``Var[log θ]``."""
         return incomplete.truncated_var_log(self.alpha, self._cut)[()]
 
+    def mean_log_distance(self, action: Real) -> Real:
+        """Return ``E|log θ - log action|``."""
+        return incomplete.mean_log_distance(
+            self.alpha, self._cut, 1 / (self.beta * action)
+        )
+
     def size_biased(self) -> Self:
         """Return the distribution with density ``θ pdf(θ) / E[θ]``."""
         return self.unchecked(alpha=self.alpha - 1, beta=self.beta, lower=self.lower)

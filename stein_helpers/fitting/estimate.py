@@ -13,6 +13,7 @@ from .solver import maximise
 
 #: Squares, and products with the stand-in for infinity, must stay within a double.
 LARGEST_VALUE = 1e100
+LARGEST_SHAPE = 1e20
 
 
 def fit_sample(
@@ -22,14 +23,19 @@ def fit_sample(
     check_choice(method, "method", ("mle", "moments"))
     if sample.x.ndim > 1:
         raise ValueError(f"x must be one column of values, not shape {sample.x.shape}.")
+    if len(fixed) == len(family.names()) and sample.n_units:
+        return Fit(family(**fixed), sample, fixed, method)
     if sample.n_units < 2:
         noun = "values" if sample.codes is None else "groups"
         raise ValueError(
             f"A prior describes how units differ, so a fit needs at least two {noun}: "
             f"got {sample.n_units}."
         )
+    for name in fixed.keys() - {"beta", *family.locations}:
+        if fixed[name] > LARGEST_SHAPE:
+            raise ValueError(f"A fit can hold {name} fixed up to {LARGEST_SHAPE:g}.")
     magnitude = max(map(abs, sample.extremes))
-    if magnitude > LARGEST_VALUE or 0 < magnitude < 1 / LARGEST_VALUE:
+    if magnitude and not 1 / LARGEST_VALUE <= magnitude <= LARGEST_VALUE:
         raise ValueError(
             f"x reaches {magnitude:g}, but a fit needs magnitudes between "
             f"{1 / LARGEST_VALUE:g} and {LARGEST_VALUE:g}. Change its units."
@@ -42,10 +48,10 @@ def fit_sample(
 def _by_likelihood(family: type[Model], sample: Sample, fixed: dict[str, float]) -> Fit:
     maximum = maximise(partial(family.likelihood, sample, fixed))
     model = family.from_rate(maximum.likelihood.parameters(maximum.point), fixed)
-    if model.alpha >= INFINITE and "beta" not in fixed:
+    if model.alpha >= INFINITE:
         # The point prior has a closed form, which is exact where condensing is not.
         model = model.with_point_prior(model.pooled(sample))
-    return Fit(model, sample, fixed, maximum)
+    return Fit(model, sample, fixed, "mle", maximum)
 
 
 def _by_moments(family: type[Model], sample: Sample, fixed: dict[str, float]) -> Fit:
@@ -54,4 +60,4 @@ def _by_moments(family: type[Model], sample: Sample, fixed: dict[str, float]) ->
     equations = family.moment_equations(sample, fixed)
     means = np.array([statistic.mean() for statistic in equations.statistics()])
     with np.errstate(all="ignore"):
-        return Fit(family(**equations.solve(means) | fixed), sample, fixed, None)
+        return Fit(family(**equations.solve(means) | fixed), sample, fixed, "moments")

@@ -38,17 +38,15 @@ class Fit:
         The model at the estimates. At a limit it holds a huge stand-in for infinity.
     fixed
         The hyperparameters that were given, not estimated.
+    method
+        ``"mle"`` or ``"moments"``.
     """
 
     model: Model
     sample: Sample
     fixed: dict[str, float]
-    _maximum: Maximum | None
-
-    @property
-    def method(self) -> str:
-        """``"mle"`` or ``"moments"``."""
-        return "mle" if self._maximum else "moments"
+    method: str
+    _maximum: Maximum | None = None
 
     @property
     def limits(self) -> list[str]:
@@ -88,9 +86,10 @@ class Fit:
         There is none for a fixed hyperparameter, at a limit (except for μ), or for
         moment estimates whose sample moments have infinite variance.
         """
+        errors = {}
         if self._maximum:
             errors = likelihood_errors(self.model, self._maximum)
-        else:
+        elif len(self.fixed) < len(self.model.params):
             errors = moment_errors(self.model, self.sample, self.fixed)
         return dict.fromkeys(self.model.params, math.nan) | errors
 
@@ -102,7 +101,7 @@ class Fit:
     @property
     def marginal(self) -> Any:
         """The fitted distribution of one observation, at the data's exposures or df."""
-        return self.model.marginal_with_default(self.sample.known)
+        return self.model.marginal_with_default(self.sample.labelled_known())
 
     @property
     def prior(self) -> PositiveDistribution:
@@ -160,9 +159,8 @@ class Fit:
         interval
             ``"full"`` allows for the uncertainty in the fitted prior. ``"plug-in"``
             treats the prior as known, and is too short when units are few. The point
-            estimates always use the fitted prior as it is. A full interval comes from
-            the likelihood even in a fit by moments, so it may exclude an estimate
-            that moments got badly wrong.
+            estimates always use the fitted prior as it is, so a full interval can
+            exclude one: after a poor fit by moments, say, or at U-IG's point prior.
         loss
             Adds a column ``estimate``: the Bayes estimate under this loss.
         """
@@ -232,7 +230,8 @@ class Fit:
                 redrawn += 1
                 if redrawn > 20 * (len(simulated) + 5):
                     raise ValueError(
-                        f"Samples from this fit can hardly ever be refitted: {error}"
+                        "This fit cannot be tested, as its samples can hardly ever be "
+                        f"refitted. The last one failed thus: {error}"
                     ) from error
                 continue
             simulated.append(distance(sample, refit.model.mixture(sample.known))[1])

@@ -68,7 +68,7 @@ def climb(
     free = free_coordinates(likelihood, point)
     value, gradient, hessian = derivatives(point)
     for _ in range(200):
-        if point[1] < likelihood.floor or not math.isfinite(value):
+        if (1 in free and point[1] < likelihood.floor) or not math.isfinite(value):
             return None
         if not free:
             break
@@ -122,9 +122,9 @@ def maximise(build: Callable[[float], Likelihood]) -> Maximum:
         if best is None:
             raise NoMaximumError(
                 "The likelihood has no regular maximum: it grows without bound as the "
-                "prior collapses onto ties (equal values, or zeros). Model or remove "
-                "the ties separately, record the data more finely, or hold alpha fixed "
-                "at a larger value."
+                "prior collapses onto ties, zeros or a lone value. Treat any ties "
+                "separately, record the data more finely, or hold alpha fixed at a "
+                "larger value."
             )
         point = best.point
         if likelihood.resolves(point):

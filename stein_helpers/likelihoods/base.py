@@ -54,6 +54,7 @@ class Likelihood(ABC):
     n_terms: int
     #: Below this log rate the prior has collapsed onto tied values.
     floor: float = -math.inf
+    _log_resolution: float = -math.inf
 
     def __init__(self, fixed: dict[str, float]) -> None:
         #: The hyperparameters that are not to be estimated.
@@ -64,6 +65,24 @@ class Likelihood(ABC):
             for name, moves in self.limits.items()
             if fixed.keys().isdisjoint(moves)
         ]
+
+    def lift_zeros(self, values: Array) -> tuple[Array, float, float]:
+        """Return the values with zeros made tiny, the least, and the least non-zero.
+
+        A zero is a tie with the origin. The stand-in is so far under the floor of the
+        search that it acts as a zero would.
+        """
+        least = values.min()
+        if least > 0:
+            return values, least, least
+        lowest = values.min(where=values > 0, initial=np.inf)
+        self._log_resolution = math.log(lowest)
+        self.floor, least = math.log(lowest * 1e-9), lowest * 1e-18
+        return np.maximum(values, least), least, lowest
+
+    def resolution(self) -> float:
+        """Return the log rate that matches the data's precision, if they hold ties."""
+        return self._log_resolution
 
     @abstractmethod
     def value(self, points: Array) -> Array:

@@ -76,14 +76,8 @@ class GammaLikelihood(Likelihood):
         self, size: Real, total: Array, weights: Array | None, step: float
     ) -> None:
         """Keep values of T, how many units each stands for, and their summed sizes."""
-        bottom = self.lowest = total.min()
+        total, bottom, self.lowest = self.lift_zeros(total)
         self.highest = total.max()
-        if self.lowest == 0:
-            # A zero is a tie with the origin. Far enough down, any value acts the same.
-            self.lowest = total.min(where=total > 0, initial=np.inf)
-            self.floor = math.log(self.lowest) - 2 * _REACH
-            bottom = self.lowest * 1e-18
-            total = np.maximum(total, bottom)
         self.totals, self.units, sized, width = condense_positive(
             total,
             (bottom, self.highest),
@@ -148,59 +142,81 @@ class GammaLikelihood(Likelihood):
         return value, np.array([d_alpha, pull_up - pull_down, d_v]), np.array(hessian)
 
     def _grid(self) -> Array:
-        """Return the log rates to scan."""
+        """Return the log rates to scan. A peak has ``r ≈ α T / k``."""
         if "rate" in self.fixed:
             return np.log([self.fixed["rate"]])
         below = _REACH
         if "v" in self.fixed:
             below = 2 + math.log1p(self.fixed["v"] * self.sizes.max())
+        elif self.within:
+            rough_v = self.observations / max(self._within_deviance(), 1e-20)
+            below += math.log1p(rough_v * self.sizes.max())
         return np.arange(math.log(self.lowest) - below, math.log(self.highest) + _REACH)
 
+    def _within_deviance(self) -> float:
+        """Return how far replicates are from equal shares of T: 0 if there are none."""
+        return -self.within - (self.sizes * np.log(self.sizes)).dot(self.counts)
+
     def _best_v(self, ratio: Array, by_alpha: Array, by_v: Array) -> Array:
-        """Solve for v, given ``α = ratio * v``, by a fast fixed-point iteration."""
+        """Solve the likelihood equation along ``α = ratio * v``.
+
+        With ``h`` for ``_scaled_gap`` it reads ``v D = Σ [h(α) + j h(v) - h(α + j v)]``
+        over units of size j, where the deviance D is free of v. As h hardly varies,
+        a few rounds of substitution settle it.
+        """
         c, j = ratio[:, None], self.sizes
-        balance = (c * np.log1p(j / c) + j * np.log1p(c / j)).dot(self.counts)
-        deviance = ratio * by_alpha + by_v - balance
-        deviance -= self.within + (j * np.log(j)).dot(self.counts)
-        deviance = np.maximum(deviance, 1e-14 * balance)
+        least = (c * np.log1p(j / c) + j * np.log1p(c / j)).dot(self.counts)
+        deviance = ratio * by_alpha + by_v - least + self._within_deviance()
+        deviance = np.maximum(deviance, 1e-14 * least)
         v = self.observations / (2 * deviance)
         for _ in range(3):
-            gaps = self.n_units * _scaled_gap(
+            own = self.n_units * _scaled_gap(
                 ratio * v
             ) + self.observations * _scaled_gap(v)
-            v = (gaps - _scaled_gap((c + j) * v[:, None]).dot(self.counts)) / deviance
+            v = (own - _scaled_gap((c + j) * v[:, None]).dot(self.counts)) / deviance
         return v
 
-    def starts(self) -> list[Array]:
-        """Scan the curve on which every local maximum lies.
+    def _scan(self) -> tuple[Array, Array]:
+        """Return points along the curve of the likelihood equation for r, and heights.
 
-        The likelihood equation for r gives ``α / v`` in closed form, so the search
-        has one dimension whatever is free.
+        That equation gives ``α / v`` in closed form, and every local maximum satisfies
+        it. So the search has one dimension, whatever is free.
         """
         log_rate = self._grid()
         by_alpha, by_v, prior_share, data_share = self._sums(np.exp(log_rate)[:, None])
         ratio = prior_share.dot(self.sized) / data_share.dot(self.units)
-        alpha: Real = self.fixed.get("alpha")
-        v: Real = self.fixed.get("v")
+        v: Real
+        if "v" in self.fixed:
+            v = self.fixed["v"]
+        elif "alpha" in self.fixed:
+            v = self.fixed["alpha"] / ratio
+        else:
+            v = self._best_v(ratio, by_alpha, by_v)
+        alpha = (
+            np.full(ratio.size, self.fixed["alpha"])
+            if "alpha" in self.fixed
+            else ratio * v
+        )
         # The plain formula is quicker, and enough to rank peaks while k is moderate.
-        moderate = v and not alpha and v * self.observations < 1e6
-        if not v:
-            v = alpha / ratio if alpha else self._best_v(ratio, by_alpha, by_v)
-        alpha = np.full(ratio.size, alpha) if alpha else ratio * v
-        k = np.multiply.outer(v, self.sizes)
-        log_betas = (plain_log_beta if moderate else log_beta)(alpha[:, None], k)
-        heights = self._value(alpha, v, by_alpha, by_v, log_betas)
+        moderate = self.fixed.keys() == {"v"} and v * self.observations < 1e6
+        formula = plain_log_beta if moderate else log_beta
+        log_betas = formula(alpha[:, None], np.multiply.outer(v, self.sizes))
         curve = np.empty((ratio.size, 3))
         curve[:, 0], curve[:, 1], curve[:, 2] = np.log(alpha), log_rate, np.log(v)
+        return curve, self._value(alpha, v, by_alpha, by_v, log_betas)
 
-        # An end of the scan stands for its limit, if that is a peak or nearly the best.
-        found, good = peaks(heights), heights.max() - 0.01
-        ends = {(0 if name == "v" else ratio.size - 1): name for name in self.reachable}
-        return [vertex(curve, heights, i) for i in found if i not in ends] + [
-            self.moved(curve[i], name)
-            for i, name in ends.items()
-            if i in found or heights[i] > good
-        ]
+    def starts(self) -> list[Array]:
+        curve, heights = self._scan()
+        found, nearly_best = peaks(heights), heights.max() - 0.01
+        starts = [vertex(curve, heights, i) for i in found]
+        # An end of the scan points to a limit. Replicates that differ rule out v's.
+        for name in self.reachable:
+            end = 0 if name == "v" else len(curve) - 1
+            if (end in found or heights[end] > nearly_best) and not (
+                name == "v" and self.within
+            ):
+                starts.append(self.moved(curve[end], name))
+        return starts
 
     def resolves(self, point: Array) -> bool:
         mean_k = math.exp(point[2]) * self.observations / self.n_units

@@ -53,7 +53,7 @@ class NormalLikelihood(Likelihood):
         self.grouped = is_array(size)
         self.sizes, self.counts, *_ = tally(size, mean.size, step)
         self.centre, self.unit = self._centre_and_spread(mean, squares / size)
-        self.floor = 2 * math.log(self.unit) - 30
+        self.means = mean
 
         self.finest = 0.0
         if self.grouped or mean.size <= SMALL:
@@ -69,6 +69,8 @@ class NormalLikelihood(Likelihood):
             )
             self.offset = self.finest * np.sinh(points)
         self.n_terms = self.offset.size
+        self.rough_kappa = self._rough_kappa()
+        self.floor = 2 * math.log(self.unit) + math.log(min(self.rough_kappa, 1)) - 30
 
     def _centre_and_spread(self, mean: Array, variance: Real) -> tuple[float, float]:
         for pick in (_thinned, np.asarray):
@@ -79,6 +81,9 @@ class NormalLikelihood(Likelihood):
             spread = math.sqrt(_median(squares))
             if spread > 1e-14 * abs(centre):
                 return centre, spread
+        if self.fixed.keys() & {"alpha", "rate"}:
+            # The likelihood may be bounded after all, which the search will show.
+            return centre, math.sqrt(squares.mean())
         tied = np.count_nonzero(squares <= (1e-14 * centre) ** 2)
         raise NoMaximumError(
             f"{tied} of the {mean.size} units are ties at {centre:g}, so the "
@@ -181,14 +186,15 @@ class NormalLikelihood(Likelihood):
         ]
 
     def starts(self) -> list[Array]:
-        return self._scan(0.0, self._rough_kappa())
+        return self._scan(0.0, self.rough_kappa)
 
     def restarts(self, best: Array | None) -> list[Array]:
-        """Try other centres, where few units or heavy tails allow several peaks."""
+        """Try other centres, where few units, heavy tails or a fixed β allow peaks."""
         few = self.offset.size <= (12 if self.grouped else 40)
-        if not (few or best is None or best[0] < math.log(0.5)):
+        heavy = best is None or best[0] < math.log(0.5)
+        if not (few or heavy or "rate" in self.fixed):
             return []
-        kappa = self._rough_kappa()
+        kappa = self.rough_kappa
         centres = [] if "mu" in self.fixed else self._clusters()
         starts = [start for centre in centres for start in self._scan(centre, kappa)]
         if "kappa" not in self.fixed:
@@ -204,12 +210,27 @@ class NormalLikelihood(Likelihood):
                 if members <= ordered.size:
                     low, high = ordered[: 1 - members], ordered[members - 1 :]
                     centres.append(((low + high) / 2)[np.argmin(high - low)])
+        if "rate" in self.fixed:
+            centres += np.sort(self.offset)[:: 1 + self.offset.size // 40].tolist()
         if self.grouped:
             tightness = np.where(
                 self.size > 1, self.half_squares / self.size**2, np.inf
             )
             centres += self.offset[np.argsort(tightness)[:2]].tolist()
         return sorted(float(centre) / self.unit for centre in centres)
+
+    def resolution(self) -> float:
+        """Return the log of the least T that a neighbour of a tie has about it."""
+        means = np.append(self.means, self.fixed.get("mu", []))
+        values, repeats = np.unique(means, return_counts=True)
+        tied = repeats > 1
+        if self.grouped:
+            constant = (self.half_squares == 0) & (self.size > 1)
+            tied |= np.isin(values, self.means[constant])
+        gaps = np.diff(values)[tied[1:] | tied[:-1]]
+        if not gaps.size:
+            return self.floor
+        return math.log(min(self.rough_kappa, 1) * gaps.min() ** 2 / 2)
 
     def resolves(self, point: Array) -> bool:
         return bool(math.exp((point[1] - point[0]) / 2) > self.finest / 2)

@@ -35,11 +35,8 @@ class UniformLikelihood(Likelihood):
         super().__init__(fixed)
         self.sizes, self.counts, *_ = tally(size, largest.size, step)
         self.observations = self.sizes.dot(self.counts)
-        self.top, bottom = largest.max(), largest.min()
-        if bottom == 0:
-            lowest = largest.min(where=largest > 0, initial=np.inf)
-            self.floor, bottom = math.log(lowest) - 10, lowest * 1e-8
-            largest = np.maximum(largest, bottom)
+        largest, bottom, _ = self.lift_zeros(largest)
+        self.top = largest.max()
         if largest.size > SMALL:
             size, largest, weights = self._condensed(size, largest, bottom, 2 * step)
         else:
@@ -125,21 +122,23 @@ class UniformLikelihood(Likelihood):
         size = average(self.size) if is_array(self.size) else self.size
         return size, average(np.log(self.largest)), count[used]
 
+    def _first_guess(self, alpha: Array, log_largest: Array, count: Array) -> Array:
+        """Guess log θ at each α. The constants are rules of thumb: Newton follows."""
+        # The narrower the prior, the fewer units have a largest value above θ.
+        share = 0.45 / (0.6 + np.sqrt(alpha)) * (count.sum() / self.observations) ** 0.5
+        guess = np.interp(share * count.sum(), count.cumsum() - count / 2, log_largest)
+        # But the top unit must stay within the prior's reach, or P underflows.
+        reach = np.minimum(self.observations / alpha, 8 / np.sqrt(alpha)) * (
+            1 + 9 / alpha
+        )
+        return np.maximum(guess, log_largest[0] - reach)
+
     def _profile(self, log_alpha: Array) -> tuple[Array, Array]:
         """Return roughly the best log r at each α, and the height there."""
         size, log_largest, count = self._sketch()
         alpha = np.exp(log_alpha)
-        shape, reach = alpha[:, None] + size, 1 / np.sqrt(alpha)
-        # θ starts where the share of data above it suits the prior's spread. It may
-        # not be so far below the top that the top's hazard alone passes the total.
-        share = 0.45 / (0.6 + 1 / reach) * (count.sum() / self.observations) ** 0.5
-        log_theta = np.interp(
-            share * count.sum(), count.cumsum() - count / 2, log_largest
-        )
-        room = np.minimum(self.observations / alpha, 8 * reach)
-        log_rate = log_alpha + np.maximum(
-            log_theta, log_largest[0] - room * (1 + 9 * reach**2)
-        )
+        shape, longest = alpha[:, None] + size, 3 / np.sqrt(alpha)
+        log_rate = log_alpha + self._first_guess(alpha, log_largest, count)
         log_gamma = gammaln(shape)
         for _ in range(2):
             log_cut = log_rate[:, None] - log_largest
@@ -150,7 +149,7 @@ class UniformLikelihood(Likelihood):
             # The log of the summed hazard is nearly linear in log r: a Newton step.
             step = np.log(total / self.observations) * total
             step /= (hazard * (cut + hazard - shape)).dot(count)
-            step = np.fmax(np.fmin(step, 3 * reach), -3 * reach)
+            step = np.fmax(np.fmin(step, longest), -longest)
             log_rate = at + step
         heights = self._untruncated(alpha[:, None], at[:, None]) + log_kept.dot(count)
         return log_rate, np.fmax(

@@ -213,10 +213,10 @@ class Model(ABC):
         if not self.known_name:
             return self.mixture(None)
 
-        def build(**options: Any) -> Distribution:
-            return self.mixture(as_parameter(self._known(options), self.known_name))
+        return MarginalFamily(self._checked_mixture, self.known_name, known)
 
-        return MarginalFamily(build, self.known_name, known)
+    def _checked_mixture(self, **options: Any) -> Distribution:
+        return self.mixture(as_parameter(self._known(options), self.known_name))
 
     def evidence(self, sample: Sample) -> tuple[Real, Real]:
         """Return each unit's k and T: the sums over its observations."""
@@ -232,16 +232,17 @@ class Model(ABC):
             value=np.full(np.broadcast(*evidence).shape, prior.mean())[()]
         )
 
-    def raw(self, sample: Sample) -> Array:
-        """Return each unit's maximum likelihood estimate from its own data alone."""
-        k, total = self.evidence(sample)
+    def _own_estimate(self, k: Real, total: Real) -> Real:
         with np.errstate(divide="ignore"):
-            return k / total if self.prior_family.power > 0 else total / k
+            return np.divide(k, total) if self.prior_family.power > 0 else total / k
+
+    def raw(self, sample: Sample) -> Array:
+        """Return each unit's maximum likelihood estimate of θ, with no prior."""
+        return self._own_estimate(*self.evidence(sample))
 
     def pooled(self, sample: Sample) -> float:
         """Return the maximum likelihood estimate of one θ shared by all units."""
-        k, total = map(np.mean, self.evidence(sample))
-        return float(k / total if self.prior_family.power > 0 else total / k)
+        return float(self._own_estimate(*map(np.mean, self.evidence(sample))))
 
     def with_point_prior(self, theta: float) -> Self:
         """Return this model with a prior that is a point at θ."""
@@ -253,6 +254,7 @@ class Model(ABC):
             beta = math.nextafter(beta, 0)
         return replace(self, alpha=INFINITE, beta=beta)
 
+    @np.errstate(all="ignore")  # At tiny shapes a draw can round to 0 or ∞.
     def draw(self, design: Sample, rng: np.random.Generator) -> tuple[Array, Array]:
         """Return a θ for each unit of a design, and then its observations."""
         theta = self.prior.rvs(design.n_units, rng=rng)

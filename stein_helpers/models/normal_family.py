@@ -94,16 +94,18 @@ class NormalModel(Model):
 
         def solve(means: Array) -> dict[str, float]:
             shift = 0.0 if "mu" in fixed else means[0]
-            raw = [1.0, *means]
-            # E[(X - μ)²] = E[θ] and E[(X - μ)⁴] = 3 E[θ²], apart from κ's inflation.
-            moments = [
-                sum(
+            raw = np.array([1.0, *means])
+
+            def about_mu(j: int) -> float:
+                return sum(
                     math.comb(j, i) * raw[i] * (-shift) ** (j - i) for i in range(j + 1)
                 )
-                / (j - 1)
-                for j in range(2, order + 1, 2)
-            ]
+
+            # In units of `variance`, E[(X - μ)²] is E[θ] and E[(X - μ)⁴] is 3 E[θ²].
             variance = unit**2 / _inflation(fixed)
+            moments = [
+                about_mu(j) / factor for j, factor in ((2, 1), (4, 3)) if j <= order
+            ]
             scaled = fixed | (
                 {"beta": fixed["beta"] * variance} if "beta" in fixed else {}
             )

@@ -30,6 +30,7 @@ class NormalNormalInverseGamma(NormalModel):
         between = self.kappa * j / (self.kappa + j) * (mean - self.mu) ** 2
         return j / 2, (squares + between) / 2
 
+    @np.errstate(all="ignore")
     def draw(self, design: Sample, rng: np.random.Generator) -> tuple[Array, Array]:
         theta = self.prior.rvs(design.n_units, rng=rng)
         mean = rng.normal(self.mu, np.sqrt(theta / self.kappa))

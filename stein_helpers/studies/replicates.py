@@ -134,6 +134,10 @@ def simulate_fits(
     if len(set(sizes)) != len(sizes) or not sizes:
         raise ValueError(f"n must be one size or several different ones: got {n!r}.")
     replicates = as_count(replicates, "replicates")
+    if isinstance(fixed, dict) or fixed is None:
+        raise TypeError(
+            "fixed takes names, such as ['alpha']. The values are the model's."
+        )
     names = [fixed] if isinstance(fixed, str) else list(fixed)
     for name in names:
         check_choice(name, "fixed", tuple(model.params))
@@ -152,7 +156,7 @@ def simulate_fits(
             from tqdm.auto import tqdm
 
             results = tqdm(results, total=len(tasks), delay=2, leave=False)
-        rows = [row for result in results for row in result]
+        rows = [row for _, rows in zip(tasks, results, strict=True) for row in rows]
     free = [name for name in model.params if name not in told]
     columns = ["n", "replicate", "method", "status", "note", *free]
     return pd.DataFrame(

@@ -26,7 +26,13 @@ def _by_size(runs: "DataFrame") -> Iterator[tuple[int, Runs]]:
     if not {"n", "replicate", "method", "status"} <= set(getattr(runs, "columns", ())):
         raise TypeError("Expected the data frame that simulate_fits returns.")
     for n, rows in runs.sort_values(["n", "replicate"]).groupby("n"):
-        yield n, {method: rows[rows["method"] == method] for method in METHODS}
+        by_method = {method: rows[rows["method"] == method] for method in METHODS}
+        if len({tuple(part["replicate"]) for part in by_method.values()}) > 1:
+            raise ValueError(
+                "A summary compares the methods replicate by replicate, so it needs "
+                "all three rows of each. Filter the summary, not the runs."
+            )
+        yield n, by_method
 
 
 def _hyperparameters(runs: "DataFrame") -> list[str]:
@@ -105,12 +111,15 @@ def fit_indices(runs: "DataFrame") -> "DataFrame":
             np.array([by_method[method][column] for method in METHODS], dtype=float)
             for column in ("statistic", "pvalue")
         )
+        # A fit that could not be tested (too few cells) neither wins nor loses.
+        untested = np.isnan(p) & [by_method[m]["status"] != "failed" for m in METHODS]
+        contested = np.where(untested.any(axis=0), np.nan, 1)
         indices = {
             "mean_d": d,
             "mean_p": p,
-            "share_smallest_d": _wins(d),
-            "share_largest_p": _wins(-p),
-            "share_accepted": p > 0.05,
+            "share_smallest_d": _wins(d) * contested,
+            "share_largest_p": _wins(-p) * contested,
+            "share_accepted": np.where(untested, np.nan, p > 0.05),
         }
         for index, values in indices.items():
             for method, column in zip(METHODS, values, strict=True):

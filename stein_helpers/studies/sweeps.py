@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ..checks import check_choice
 from ..estimates import summarize
 from ..models import Model
@@ -35,6 +37,8 @@ def sweep(
     if name in datum:
         raise ValueError(f"{name} cannot both vary and be held still.")
     index = pd.Index(list(values), name=name)
+    if index.empty or not np.isscalar(datum.get("x", 0 if name == "x" else None)):
+        raise ValueError("A sweep needs some values, and one datum x= unless x varies.")
     if name in model.params:
         posteriors = [
             replace(model, **{name: value}).posterior(**datum) for value in index

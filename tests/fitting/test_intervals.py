@@ -103,3 +103,46 @@ def test_bad_options_and_new_data():
     with pytest.raises(TypeError, match="must come with new data"):
         fit.posterior(exposure=2)
     assert fit.posterior(4, exposure=2).alpha == fit.params["alpha"] + 4
+
+
+@pytest.mark.parametrize(
+    ("family", "x", "options"),
+    [
+        (sh.ExponentialInverseGamma, [0, 1, 2, 16], {}),
+        (
+            sh.ExponentialInverseGamma,
+            [0, 0, 0.1, 0.3, 0.5, 0.9, 1.4, 2.2, 3.5, 6, 12, 40],
+            {},
+        ),
+        (sh.UniformInverseGamma, [0, 1, 2, 3, 5, 9, 30], {}),
+        (sh.NormalInverseGamma, [0] * 7 + [1, -1] * 4 + [2, -2, 3, -5, 4], {}),
+        (
+            sh.NormalNormalInverseGamma,
+            [1, 0, 0, 0, 1.5, 0, 0, 0, 3.3],
+            {"groups": [1, 0, 0, 2, 3, 0, 1, 3, 2]},
+        ),
+    ],
+)
+def test_intervals_do_not_collapse_onto_ties(family, x, options):
+    table = family.fit(x, **options).table()
+    assert table["delta_s"].between(table["lower"], table["upper"]).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_ends_are_quantiles_even_when_the_mixture_is_a_staircase(seed):
+    x = np.random.default_rng(seed).gamma(1e4, 1e-4, 30)
+    groups = np.repeat(np.arange(10), 3)
+    fit = sh.GammaGamma.fit(x, groups=groups)
+    ends = fit.table()[["lower", "upper"]].to_numpy().T
+    models = intervals.plausible_models(sh.GammaGamma, fit._maximum, 256)
+    below = np.mean(
+        [model.posterior(x, groups=groups).cdf(ends) for model in models], axis=0
+    )
+    np.testing.assert_allclose(below.T, [[0.025, 0.975]] * 10, atol=5e-4)
+
+
+def test_no_interval_is_interpolated_across_a_gap():
+    x = np.sort(np.r_[sh.r_normal(700, seed=1), 1000 + sh.r_normal(300, seed=2)])
+    fit = sh.NormalInverseGamma.fit(x)
+    ratio = fit.table()["lower"] / fit.table(interval="plug-in")["lower"]
+    assert ratio.iloc[690:710].between(0.95, 1.05).all()

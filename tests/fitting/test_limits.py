@@ -228,3 +228,54 @@ def test_huge_counts_are_in_effect_gamma(n):
     assert list(sh.PoissonGamma.fit(x).params.values()) == pytest.approx(
         [shape, 1e-12 / scale], rel=1e-5, abs=0
     )
+
+
+@pytest.mark.parametrize("family", [sh.GammaGamma, sh.InverseGammaInverseGamma])
+@pytest.mark.parametrize("v", [1e3, 1e5, 1e8])
+def test_precise_replicates_give_a_large_v_and_no_limit(family, v):
+    groups = np.repeat(np.arange(30), 3)
+    x = family(alpha=0.5, beta=1, v=v).simulate(90, groups=groups, rng=1)[1]
+    fit = family.fit(x, groups=groups)
+    assert fit.boundary is None
+    assert fit.log_likelihood > family.fit(x, groups=groups, v=v).log_likelihood
+
+
+@pytest.mark.parametrize(
+    "fixed", [{"alpha": 1e-6}, {"v": 1e-6}, {"alpha": 1e7}, {"v": 1e7}]
+)
+def test_a_peak_beyond_the_scan_is_still_found(fixed):
+    x = stats.betaprime.ppf(GRID, 0.7, 0.7)
+    fit = sh.GammaGamma.fit(x, **fixed)
+    (other,) = {"alpha", "v"} - fixed.keys()
+    for value in np.geomspace(1e-4, 1e3, 8):
+        assert (
+            fit.log_likelihood
+            > sh.GammaGamma.fit(x, **fixed, **{other: value}).log_likelihood - 1e-6
+        )
+
+
+def test_fixed_hyperparameters_can_make_ties_harmless():
+    x = [0, 0, 0, 1, 2]
+    _, loc, scale = stats.t.fit(x, fdf=20)
+    assert sh.NormalInverseGamma.fit(x, alpha=10).marginal.parameters == pytest.approx(
+        {"df": 20, "loc": loc, "scale": scale}, rel=1e-3
+    )
+    assert sh.PoissonGamma.fit([0, 0], alpha=2, beta=1).table()["delta_s"].tolist() == [
+        0.5,
+        0.5,
+    ]
+
+
+@pytest.mark.parametrize("x", [[1.0, 5], np.repeat([1e7, 5e7], 30) + np.arange(60)])
+def test_a_fixed_narrow_scale_does_not_stop_between_two_clusters(x):
+    fit = sh.NormalInverseGamma.fit(x, alpha=1, beta=100)
+    assert (
+        fit.log_likelihood
+        >= stats.t.logpdf(x, 2, np.c_[x], 0.1).sum(axis=1).max() - 1e-6
+    )
+
+
+def test_a_far_fixed_centre_is_absorbed_by_kappa():
+    x, groups = sh.r_normal(30, seed=1), np.repeat(np.arange(10), 3)
+    fit = sh.NormalNormalInverseGamma.fit(x, groups=groups, mu=1e8)
+    assert fit.prior.median() / fit.params["kappa"] == pytest.approx(1e16, rel=0.5)

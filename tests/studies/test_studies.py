@@ -108,3 +108,18 @@ def test_a_design_that_cannot_be_fitted_is_an_error():
 def test_sweeps_match_single_posteriors():
     frame = sh.sweep(MODEL, "exposure", [1, 2], x=3)
     assert frame["delta_s"].to_dict() == {1: 2.0, 2: 1.5}
+
+
+def test_a_fit_that_cannot_be_tested_is_not_rejected():
+    runs = sh.simulate_fits(sh.PoissonGamma(alpha=2, beta=20), 30, replicates=5, rng=1)
+    oracle = sh.fit_indices(runs).query("method == 'oracle'")
+    assert oracle["used"].tolist() == [0] * 5
+
+
+def test_misuse_is_refused(runs):
+    with pytest.raises(ValueError, match="all three rows"):
+        sh.method_comparison(runs.query("status == 'ok'"))
+    with pytest.raises(TypeError, match="fixed takes names"):
+        sh.simulate_fits(MODEL, 10, fixed={"alpha": 5})
+    with pytest.raises(ValueError, match="one datum x="):
+        sh.sweep(MODEL, "alpha", [1, 2])
