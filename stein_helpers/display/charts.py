@@ -1,4 +1,4 @@
-"""The figures and the table that every model's chapter uses, under one name."""
+"""The figures and tables that every model's chapter uses, under one name."""
 
 from .model_plots import (
     plot_marginals,
@@ -8,9 +8,10 @@ from .model_plots import (
     plot_sweeps,
 )
 from .study_plots import plot_comparison, plot_consistency, plot_errors, plot_fit_tests
-from .study_table import study_table
+from .study_table import exact_table, study_table
 
 __all__ = [
+    "exact_table",
     "plot_comparison",
     "plot_consistency",
     "plot_errors",

@@ -1,9 +1,10 @@
-"""A study's summary as a table that reads like the monograph's."""
+"""Our results as tables that read like the monograph's."""
 
 import math
 
 import pandas as pd
 
+from ..datasets import load_published
 from .tables import SYMBOLS, table
 from .text import Markup
 
@@ -89,3 +90,15 @@ def study_table(
         f"{caption} {legend}. {_losses(summary)}",
         index=False,
     )
+
+
+def exact_table(
+    ours: pd.DataFrame, number: str, caption: str, *, decimals: int = 4
+) -> None:
+    """Show a frame from ``sweep`` with the monograph's table ``number`` in brackets."""
+    published = load_published("exact_tables").set_index("table").loc[number]
+    if ours.index.tolist() != published[published["varies"].iloc[0]].tolist():
+        raise ValueError(f"Table {number} is printed at other settings than these.")
+    printed = published[ours.columns].set_axis(ours.index)
+    cells = ours.map(f"{{:.{decimals}f}}".format) + printed.map("\u00a0[{:.4f}]".format)
+    table(cells.map(Markup), f"{caption} Published values are in brackets.")

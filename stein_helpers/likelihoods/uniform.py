@@ -169,13 +169,14 @@ class UniformLikelihood(Likelihood):
         curve = np.array([log_alpha, log_rate]).T
         limit = self.moved(curve[-1], "alpha")
         at_limit = -self.observations * math.log(self.top)
-        least = max(heights.max(), at_limit) - 0.5 - 0.01 * self.observations
-        hopeful = [
-            i for i in peaks(heights) if heights[i] > least and i < len(curve) - 1
-        ]
-        return [vertex(curve, heights, i) for i in hopeful] + [limit] * bool(
-            at_limit > least or not hopeful
-        )
+        # With zeros, the start of the scan is the foot of their spike, not a peak.
+        spike = self.floor > -math.inf
+        found = [i for i in peaks(heights) if spike <= i < len(curve) - 1]
+        if spike and not found and heights[len(curve) // 3 :].max() > at_limit:
+            return []  # The whole profile is the spike's slope, and dwarfs the limit.
+        least = max([at_limit, *heights[found]]) - 0.5 - 0.01 * self.observations
+        starts = [vertex(curve, heights, i) for i in found if heights[i] > least]
+        return [*starts, limit] if at_limit > least else starts
 
     def resolves(self, point: Array) -> bool:
         return True

@@ -29,8 +29,8 @@ _REPLICATES = 100
 _LEVEL = 0.01
 
 _ORACLE = "The oracle column cannot come from the stated design."
-_SHARES = "The shares depend on the oracle column."
-_NEWTON = "Probably failed Newton runs among the published MLEs."
+_SHARES = "The shares compare the oracle and MLE columns, which both differ."
+_NEWTON = "Worse than ours, as failed Newton runs would make it."
 _UNKNOWN = "Slightly higher than ours; we have not found the cause."
 _CHANCE = "No more than chance gives among so many tests."
 
@@ -94,34 +94,18 @@ def exact_ledger() -> "DataFrame":
     """
     import pandas as pd
 
-    posterior = NormalKnownMean(mu=0).posterior(r_normal(10, seed=1), parameter="scale")
+    x = r_normal(10, seed=1)
+    ours = summarize(NormalKnownMean(mu=0).posterior(x, parameter="scale"))
     rows = [
-        (
-            "paper",
-            "normal",
-            "",
-            quantity,
-            printed,
-            getattr(summarize(posterior), quantity),
-        )
-        for quantity, printed in load_published("paper").itertuples(index=False)
+        ("paper", "normal", "", np.nan, name, printed, getattr(ours, name))
+        for name, printed in load_published("paper").itertuples(index=False)
     ]
     for row in load_published("exact_tables").itertuples():
         model = replace(MODELS[row.model], alpha=row.alpha, beta=row.beta, v=row.v)
         ours = summarize(model.posterior(row.x))
-        setting = f"{row.varies} = {getattr(row, row.varies):g}"
-        rows += [
-            (
-                row.table,
-                row.model,
-                setting,
-                name,
-                getattr(row, name),
-                getattr(ours, name),
-            )
-            for name in QUANTITIES
-        ]
-    columns = ["table", "model", "setting", "quantity", "published", "value"]
+        place = row.table, row.model, row.varies, getattr(row, row.varies)
+        rows += [(*place, q, getattr(row, q), getattr(ours, q)) for q in QUANTITIES]
+    columns = ["table", "model", "varies", "at", "quantity", "published", "value"]
     ledger = pd.DataFrame(rows, columns=columns)
     # The paper prints seven significant digits, and the monograph four decimals.
     rounded = [

@@ -9,7 +9,7 @@ from scipy import stats
 import stein_helpers as sh
 from benchmarks.cases import CASES
 from stein_helpers.display import model_plots, study_plots
-from stein_helpers.display.study_table import study_table
+from stein_helpers.display.study_table import exact_table, study_table
 
 MODEL = sh.GammaGamma(alpha=4, beta=2, v=2)
 
@@ -135,3 +135,10 @@ def test_a_study_table_marks_disagreement_and_counts_failures(runs, capsys):
     study_table(sh.consistency(counts), "Caption.")
     failed = (counts["status"] == "failed").sum()
     assert f"moments, {failed} failed and 0 at a limit" in capsys.readouterr().out
+
+
+def test_an_exact_table_pairs_cells_with_the_published_ones(capsys):
+    exact_table(sh.sweep(MODEL, "x", range(1, 11)), "3.1", "Caption.", decimals=6)
+    assert "1.666667\u00a0[1.6667]" in capsys.readouterr().out
+    with pytest.raises(ValueError, match="other settings"):
+        exact_table(sh.sweep(MODEL, "x", range(2, 12)), "3.1", "Caption.")

@@ -279,3 +279,12 @@ def test_a_far_fixed_centre_is_absorbed_by_kappa():
     x, groups = sh.r_normal(30, seed=1), np.repeat(np.arange(10), 3)
     fit = sh.NormalNormalInverseGamma.fit(x, groups=groups, mu=1e8)
     assert fit.prior.median() / fit.params["kappa"] == pytest.approx(1e16, rel=0.5)
+
+
+def test_a_spike_of_zeros_does_not_hide_the_uniform_models_regular_peak():
+    x = sh.UniformInverseGamma(alpha=3, beta=0.15).marginal.ppf(GRID)
+    assert np.mean(x.round() == 0) > 0.2
+    fit = sh.UniformInverseGamma.fit(x.round())
+    assert fit.prior.median() == pytest.approx(
+        sh.UniformInverseGamma.fit(x).prior.median(), rel=0.15
+    )
