@@ -131,7 +131,7 @@ def test_a_mean_or_median_with_infinite_loss_comes_with_a_warning(alpha, loss):
         assert sh.expected_loss(sh.InverseGamma(alpha=alpha, beta=1), 1, loss) == np.inf
 
 
-@pytest.mark.parametrize("loss", [*FORMULAS, FORMULAS["stein"]], ids=str)
+@pytest.mark.parametrize("loss", [*FORMULAS, FORMULAS["stein"]])
 def test_a_point_posterior_gives_its_point(loss):
     posterior = sh.PoissonGamma.fit([2, 3, 3, 4, 3, 2, 4, 3]).posterior()
     assert sh.bayes_estimate(posterior, loss) == pytest.approx([3] * 8)

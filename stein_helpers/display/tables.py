@@ -147,7 +147,7 @@ def _cell(value: object, places: int) -> str:
         return _label(number)
     # At the default precision or finer, one surviving digit is too few.
     least = 10.0**-places * (9.5 if places >= DEFAULT_DECIMALS else 0.5)
-    if abs(number) >= 1e7 or 0 < abs(number) <= least:
+    if abs(number) >= 1e7 or 0 < abs(number) < least:
         mantissa, exponent = f"{number:.{1 if abs(number) < 1 else 3}e}".split("e")
         return f"{mantissa}e{int(exponent)}"
     return f"{number:z.{places}f}"

@@ -35,7 +35,7 @@ X = np.array([-np.inf, -2, 0, 0.01, 0.5, 1, 3, 2.5, 40])
 Q = np.array([1e-9, 0.03, 0.5, 0.9])
 
 
-@pytest.mark.parametrize(("ours", "peer"), PEERS, ids=str)
+@pytest.mark.parametrize(("ours", "peer"), PEERS, ids=[str(pair[0]) for pair in PEERS])
 def test_against_scipy(ours, peer):
     density = peer.pmf if isinstance(ours, d.Counts) else peer.pdf
     expected = np.where((X == 0) & np.isnan(density(X)), 0, density(X))
