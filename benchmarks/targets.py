@@ -31,7 +31,9 @@ def _table_2_5(rng: np.random.Generator) -> Pair:
 
     def study() -> None:
         sh.consistency(
-            sh.simulate_fits(MODELS["IG-IG"], SIZES, rng=rng, progress=False)
+            sh.simulate_fits(
+                MODELS["IG-IG"], SIZES, rng=rng, test=False, progress=False
+            )
         )
 
     return "Table 2.5 study", study, "the 400 fits on SciPy", scipy_study
@@ -39,10 +41,15 @@ def _table_2_5(rng: np.random.Generator) -> Pair:
 
 def _fit_tests(rng: np.random.Generator) -> Iterator[Pair]:
     model = sh.GammaGamma(alpha=3.7, beta=2, v=2.3)
-    x, frozen = model.simulate(10_000, rng=rng)[1], stats.betaprime(2.3, 3.7, scale=2)
-    ours, peer = partial(model.goodness_of_fit, x), partial(stats.kstest, x, frozen.cdf)
-    np.testing.assert_allclose(ours().statistic, peer().statistic, rtol=1e-10)
-    yield "Plain KS test, n = 10⁴", ours, "kstest", peer
+    samples = [model.simulate(10_000, rng=rng)[1] for _ in range(20)]
+    peer = partial(stats.kstest, cdf=stats.betaprime(2.3, 3.7, scale=2).cdf)
+
+    def statistics(test: Callable[[Array], Any]) -> list[float]:
+        return [test(x).statistic for x in samples]
+
+    ours, theirs = partial(statistics, model.goodness_of_fit), partial(statistics, peer)
+    np.testing.assert_allclose(ours(), theirs(), rtol=1e-10)
+    yield "Plain KS test, 20 samples of 10⁴", ours, "kstest", theirs
     for name, family in (
         ("G-G", stats.betaprime),
         ("Exp-IG", stats.lomax),

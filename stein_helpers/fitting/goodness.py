@@ -45,11 +45,14 @@ class GoodnessOfFit:
         return f"{self.test} test ({how}):\n{result}"
 
 
-def ks_distance(ordered: Array, cdf: Callable[[Array], Array]) -> float:
+def ks_distance(
+    ordered: Array, cdf: Callable[[Array], Array], mark: float = 0
+) -> float:
     """Return the exact Kolmogorov-Smirnov statistic from few values of the cdf.
 
     A cdf only rises, so its values at the ends of a stretch of the ordered data bound
     the distance inside. Only stretches that could hold the maximum are looked into.
+    Given a ``mark``, the search goes only far enough to be on the right side of it.
     """
     n = ordered.size
     strides = (
@@ -63,8 +66,8 @@ def ks_distance(ordered: Array, cdf: Callable[[Array], Array]) -> float:
         excess = n * cdf(ordered[ranks]) - ranks
         largest = max(largest, excess.max(), 1 - excess.min())
         bound = np.maximum(excess[:, 1:] - 1, -excess[:, :-1]) + stride
-        starts, length = ranks[:, :-1][bound > largest], stride
-        if not starts.size:
+        starts, length = ranks[:, :-1][bound > max(largest, n * mark)], stride
+        if not starts.size or 0 < n * mark < largest:
             break
     return float(largest / n)
 
@@ -115,12 +118,17 @@ def _chi_square(observed: Array, expected: Real) -> float:
     return float(np.sum((observed - expected) ** 2 / expected))
 
 
-def distance(sample: Sample, marginal: Distribution) -> tuple[str, float]:
-    """Return the name and the value of the statistic that suits these data."""
+def distance(
+    sample: Sample, marginal: Distribution, mark: float = 0
+) -> tuple[str, float]:
+    """Return the name and the value of the statistic that suits these data.
+
+    With a ``mark``, the value may tell no more than which side of it the data fall on.
+    """
     x, alike = sample.x, not np.ndim(sample.known)
     if not isinstance(marginal, Counts):
         if alike:
-            return "Kolmogorov-Smirnov", ks_distance(sample.ordered, marginal.cdf)
+            return "Kolmogorov-Smirnov", ks_distance(sample.ordered, marginal.cdf, mark)
         return "Kolmogorov-Smirnov", ks_distance(np.sort(marginal.cdf(x)), np.asarray)
     if alike:
         return "chi-square", _chi_square(*pooled_cells(x, marginal)[1:])

@@ -78,7 +78,7 @@ def full_intervals(
     anchors = _anchors(sample)
     units = sample if anchors is None else Sample(anchors, sample.known)
     # The more units there are, the less the draws differ, and the fewer are needed.
-    count = int(np.clip(_EVALUATIONS / units.n_units, 8, 256))
+    count = int(np.clip(_EVALUATIONS / units.n_units, 6, 256))
     posteriors = [
         draw.update(units) for draw in plausible_models(family, maximum, count)
     ]

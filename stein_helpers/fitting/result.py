@@ -220,24 +220,26 @@ class Fit:
         wanted = as_count(199 if n_resamples is None else n_resamples, "n_resamples")
         generator = np.random.default_rng(rng)
         test, observed = distance(self.sample, marginal)
-        simulated: list[float] = []
-        redrawn = 0
-        while len(simulated) < wanted:
+        # Counts can tie with the observed statistic, and a tie counts as far.
+        mark, done, as_far, redrawn = observed * (1 - 1e-9), 0, 0, 0
+        while done < wanted:
             sample = self.sample.with_values(self.model.draw(self.sample, generator)[1])
             try:
                 refit = fit_sample(type(self.model), sample, self.fixed, self.method)
             except ValueError as error:
                 redrawn += 1
-                if redrawn > 20 * (len(simulated) + 5):
+                if redrawn > 20 * (done + 5):
                     raise ValueError(
                         "This fit cannot be tested, as its samples can hardly ever be "
                         f"refitted. The last one failed thus: {error}"
                     ) from error
                 continue
-            simulated.append(distance(sample, refit.model.mixture(sample.known))[1])
-        as_far = np.count_nonzero(np.array(simulated) >= observed * (1 - 1e-9))
+            done += 1
+            as_far += (
+                distance(sample, refit.model.mixture(sample.known), mark)[1] >= mark
+            )
         return GoodnessOfFit(
-            test, observed, (1 + int(as_far)) / (1 + wanted), wanted, redrawn
+            test, observed, (1 + as_far) / (1 + wanted), wanted, redrawn
         )
 
     def plot(self) -> "Figure":

@@ -15,6 +15,7 @@ from ..special import Array, Real, blocks, is_array
 
 #: Samples up to this size are used as they are.
 SMALL = 400
+_TABULATED = 2000
 
 
 class Condensed(NamedTuple):
@@ -41,9 +42,10 @@ def condense(
     """Condense values on a transformed scale, and return points on that scale.
 
     ``transform`` is monotone and returns a new array. Bins are at most ``step`` wide,
-    and narrower for data with a narrow range.
+    and narrower for data with a narrow range or for very many data.
     """
     low, high = sorted(transform(np.array(extremes)).tolist())
+    step *= min(1.0, (1e5 / values.size) ** 0.4)
     width = step * min(1.0, (high - low) / 8) or step
     bins = int((high - low) / width) + 2
     sums = np.zeros((3 if sizes is None else 5, bins))
@@ -91,19 +93,26 @@ def condense_positive(
 def tally(sizes: Real, n_units: float, step: float) -> Condensed:
     """Return the distinct positive sizes, and how many units have each.
 
-    Whole and half numbers of moderate size get an exact frequency table.
+    Whole and half numbers of moderate size get an exact frequency table. Any others
+    are condensed, so the cost does not grow with the sizes.
     """
     if not is_array(sizes):
         return Condensed(np.array([sizes]), np.array([float(n_units)]))
     largest = sizes.max()
-    if largest < 2**13:
-        counts = np.zeros(int(2 * largest) + 1)
-        for block in blocks(sizes.size):
-            counts += np.bincount((2 * sizes[block]).astype(np.intp), None, counts.size)
-        (used,) = counts[1:].nonzero()
-        distinct, counts = (used + 1) / 2, counts[1:][used]
-        # Rounding down keeps the sum only if it changed nothing.
-        if distinct.dot(counts) == sizes.sum():
-            return condense_positive(distinct, (0.5, largest), step, weights=counts)
-    sizes = sizes[sizes > 0]
-    return condense_positive(sizes, (sizes.min(), largest), step)
+    table = np.zeros(int(2 * min(largest, _TABULATED)) + 1)
+    others = []
+    for block in blocks(sizes.size):
+        doubled = 2 * sizes[block]
+        cells = np.floor(
+            doubled if largest <= _TABULATED else np.minimum(doubled, 2 * _TABULATED)
+        )
+        if np.count_nonzero(left := cells != doubled):
+            others.append(sizes[block][left])
+            cells[left] = 0
+        table += np.bincount(cells.astype(np.intp), None, table.size)
+    (used,) = table[1:].nonzero()
+    distinct, counts = (used + 1) / 2, table[1:][used]
+    if others:
+        distinct = np.concatenate([distinct, *others])
+        counts = np.concatenate([counts, np.ones(distinct.size - counts.size)])
+    return condense_positive(distinct, (distinct.min(), largest), step, weights=counts)

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -20,47 +21,53 @@ if TYPE_CHECKING:
     import pandas as pd
 
 METHODS = ("oracle", "moments", "mle")
+Row = dict[str, Any]
 MapLike = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
-def _analyse(
-    truth: Model, method: str, fixed: dict[str, float], sample: Sample, new: Sample
-) -> dict[str, Any]:
-    """Return one row: a method's estimates, fit test and view of a new unit."""
-    row: dict[str, Any] = {"method": method, "status": "ok", "note": "", **truth.params}
-    model, limits, n_fitted = truth, [], 0
-    if method != "oracle":
-        try:
-            fit = fit_sample(type(truth), sample, fixed, method)
-        except ValueError as error:
-            return {"method": method, "status": "failed", "note": str(error)}
-        model, limits, n_fitted = fit.model, fit.limits, len(fit.params) - len(fixed)
-        row |= fit.params | (
-            {"status": "boundary", "note": fit.boundary} if limits else {}
+@dataclass(frozen=True)
+class _Design:
+    """What all replicates share. It is sent to each worker, so it holds no data."""
+
+    truth: Model
+    fixed: dict[str, float]
+    known: float | None
+    test: bool
+
+    def replicate(self, task: tuple[int, int, np.random.Generator]) -> list[Row]:
+        n, number, rng = task
+        x = np.asarray(
+            self.truth.draw(Sample(np.empty(n + 1), self.known), rng)[1], float
         )
-    try:
-        test = plain_test(sample, model.mixture(sample.known), n_fitted)
-        row |= {"statistic": test.statistic, "pvalue": test.pvalue}
-    except ValueError as error:
-        row["note"] = str(error)
-    if "v" not in limits:
-        with warnings.catch_warnings(action="ignore", category=InfiniteLossWarning):
-            summary = summarize(model.update(new)[0])
-        row |= {name: float(getattr(summary, name)) for name in QUANTITIES}
-    return row
+        sample, new = Sample(x[:n], self.known), Sample(x[n:], self.known)
+        shared = {"n": n, "replicate": number, "x": x[n]}
+        return [shared | self._analyse(method, sample, new) for method in METHODS]
 
-
-def _replicate(
-    model: Model,
-    fixed: dict[str, float],
-    known: float | None,
-    task: tuple[int, int, np.random.Generator],
-) -> list[dict[str, Any]]:
-    n, number, rng = task
-    x = model.draw(Sample(np.empty(n + 1), known), rng)[1].astype(float, copy=False)
-    sample, new = Sample(x[:n], known), Sample(x[n:], known)
-    shared = {"n": n, "replicate": number, "x": x[n]}
-    return [shared | _analyse(model, method, fixed, sample, new) for method in METHODS]
+    def _analyse(self, method: str, sample: Sample, new: Sample) -> Row:
+        """Return one row: a method's estimates, fit test and view of a new unit."""
+        model, limits, n_fitted = self.truth, [], 0
+        row: Row = {"method": method, "status": "ok", "note": "", **model.params}
+        if method != "oracle":
+            try:
+                fit = fit_sample(type(model), sample, self.fixed, method)
+            except ValueError as error:
+                return {"method": method, "status": "failed", "note": str(error)}
+            model, limits = fit.model, fit.limits
+            n_fitted = len(fit.params) - len(self.fixed)
+            row |= fit.params
+            if limits:
+                row |= {"status": "boundary", "note": fit.boundary}
+        if self.test:
+            try:
+                test = plain_test(sample, model.mixture(self.known), n_fitted)
+                row |= {"statistic": test.statistic, "pvalue": test.pvalue}
+            except ValueError as error:
+                row["note"] = str(error)
+        if "v" not in limits:
+            with warnings.catch_warnings(action="ignore", category=InfiniteLossWarning):
+                summary = summarize(model.update(new)[0])
+            row |= {name: float(getattr(summary, name)) for name in QUANTITIES}
+        return row
 
 
 @contextmanager
@@ -85,6 +92,7 @@ def simulate_fits(
     fixed: str | Sequence[str] = (),
     rng: Seed = None,
     workers: int | MapLike = 1,
+    test: bool = True,
     progress: bool = True,
     **known: float,
 ) -> "pd.DataFrame":
@@ -106,6 +114,8 @@ def simulate_fits(
         A number of processes (-1 for all cores), or a map-like callable that returns
         results in order. Each replicate has its own random stream, so the result is
         the same for any workers.
+    test
+        Whether to run the fit tests, which only ``fit_indices`` needs.
     progress
         Whether a run that passes two seconds shows a bar.
     **known
@@ -150,7 +160,7 @@ def simulate_fits(
     streams = iter(np.random.default_rng(rng).spawn(len(sizes) * replicates))
     tasks = [(size, i, next(streams)) for size in sizes for i in range(replicates)]
     with _mapper(workers) as mapper:
-        results = mapper(partial(_replicate, model, told, value), tasks)
+        results = mapper(_Design(model, told, value, test).replicate, tasks)
         # tqdm's notebook bar overlooks its own switch, which keeps outputs stable.
         if progress and not os.environ.get("TQDM_DISABLE"):
             from tqdm.auto import tqdm

@@ -27,6 +27,8 @@ def test_the_pruned_search_misses_no_maximum_even_with_ties():
         ranks = np.arange(u.size)
         plain = max(np.max(u - ranks / u.size), np.max((ranks + 1) / u.size - u))
         assert ks_distance(u, np.asarray) == pytest.approx(plain, abs=1e-14)
+        for mark in plain * np.array([0.5, 0.999, 1.001, 2]):
+            assert (ks_distance(u, np.asarray, mark) >= mark) == (plain >= mark)
 
 
 @pytest.mark.parametrize("beta", [0.5, 1e-12])
