@@ -34,7 +34,7 @@ class Fit:
 
     Attributes
     ----------
-    model
+    model : Model
         The model at the estimates. At a limit it holds a huge stand-in for infinity.
     fixed
         The hyperparameters that were given, not estimated.

@@ -9,8 +9,8 @@ import numpy as np
 from ..special import INFINITE, Array
 
 LOG_INFINITE = math.log(INFINITE)
-# Turns heights at -2, ..., 2 into the coefficients of the quartic through them.
-_QUARTIC = np.linalg.inv(np.vander(np.arange(-2, 3), increasing=True))
+# Turns heights at -3, ..., 3 into the coefficients of the polynomial through them.
+_POLYNOMIAL = np.linalg.inv(np.vander(np.arange(-3, 4), increasing=True))
 
 
 class NoMaximumError(ValueError):
@@ -24,19 +24,22 @@ def peaks(heights: Array) -> list[int]:
 
 
 def vertex(curve: Array, heights: Array, i: int) -> Array:
-    """Improve a peak of a scan by the quartic through it and four neighbours."""
-    if not 2 <= i < len(curve) - 2:
+    """Improve a peak of a scan by the polynomial through it and six neighbours."""
+    if not 3 <= i < len(curve) - 3:
         return curve[i]
-    _, b, c, d, e = _QUARTIC.dot(heights[i - 2 : i + 3]).tolist()
+    _, *coefficients = _POLYNOMIAL.dot(heights[i - 3 : i + 4]).tolist()
     t = 0.0
     for _ in range(3):
-        curvature = 2 * c + t * (6 * d + 12 * e * t)
-        if not curvature < 0:
+        slope = curvature = 0.0
+        for power in range(6, 0, -1):
+            curvature = curvature * t + slope
+            slope = slope * t + power * coefficients[power - 1]
+        if not curvature < -abs(slope):
             return curve[i]
-        t -= (b + t * (2 * c + t * (3 * d + 4 * e * t))) / curvature
-    if not abs(t) < 1:
-        return curve[i]
-    return np.dot([1, t, t**2, t**3, t**4], _QUARTIC).dot(curve[i - 2 : i + 3])
+        t -= slope / curvature
+    return np.dot([t**power for power in range(7)], _POLYNOMIAL).dot(
+        curve[i - 3 : i + 4]
+    )
 
 
 class Likelihood(ABC):

@@ -151,7 +151,10 @@ class GammaLikelihood(Likelihood):
         elif self.within:
             rough_v = self.observations / max(self._within_deviance(), 1e-20)
             below += math.log1p(rough_v * self.sizes.max())
-        return np.arange(math.log(self.lowest) - below, math.log(self.highest) + _REACH)
+        # With few terms a finer scan costs less than the Newton step that it saves.
+        spacing = min(1.0, 0.45 + self.n_terms / 600)
+        low, high = math.log(self.lowest) - below, math.log(self.highest) + _REACH
+        return np.arange(low, high, spacing)
 
     def _within_deviance(self) -> float:
         """Return how far replicates are from equal shares of T: 0 if there are none."""

@@ -73,15 +73,11 @@ class UniformLikelihood(Likelihood):
         shape, cut = alpha + self.size, np.exp(log_rate) / self.largest
         log_kept = log_gammainc(shape, cut)
         hazard = np.exp(log_gamma_kernel(shape, cut) - log_kept)
+        whole = log_gamma_ratio(alpha, self.sizes) - self.sizes * log_rate
         return (
-            self._untruncated(alpha, log_rate) + log_kept.dot(self.weights),
+            whole.dot(self.counts) + log_kept.dot(self.weights),
             hazard.dot(self.weights) - self.observations,
             (hazard * (shape - cut - hazard)).dot(self.weights),
-        )
-
-    def _untruncated(self, alpha: Array, log_rate: Array) -> Real:
-        return (log_gamma_ratio(alpha, self.sizes) - self.sizes * log_rate).dot(
-            self.counts
         )
 
     def value(self, points: Array) -> Array:
@@ -151,7 +147,8 @@ class UniformLikelihood(Likelihood):
             step /= (hazard * (cut + hazard - shape)).dot(count)
             step = np.fmax(np.fmin(step, longest), -longest)
             log_rate = at + step
-        heights = self._untruncated(alpha[:, None], at[:, None]) + log_kept.dot(count)
+        heights = (log_gamma + log_kept).dot(count) - count.sum() * gammaln(alpha)
+        heights -= self.observations * at
         return log_rate, np.fmax(
             heights + (total - self.observations) * step / 2, -np.inf
         )
@@ -164,7 +161,8 @@ class UniformLikelihood(Likelihood):
         if "alpha" in self.fixed:
             log_alpha = np.log([self.fixed["alpha"]])
             return [np.concatenate([log_alpha, self._profile(log_alpha)[0]])]
-        log_alpha = np.arange(-3.0, 2 * math.log(self.observations))
+        # A prior narrower than the gaps between the top values is as good as a point.
+        log_alpha = np.arange(-3.5, min(2 * math.log(self.observations), 20))
         log_rate, heights = self._profile(log_alpha)
         curve = np.array([log_alpha, log_rate]).T
         limit = self.moved(curve[-1], "alpha")
