@@ -33,6 +33,8 @@ def fit_speed(rng: np.random.Generator) -> pd.DataFrame:
             ours, theirs = np.mean(
                 [_compare(case, n, rng) for _ in range(count)], axis=0
             )
-            row[f"n = {n:,}"] = f"{theirs / ours:.0f}x ({duration(ours)})"
+            row[f"n = {n:,}"] = (
+                f"{theirs / ours:,.{int(theirs < 10 * ours)}f}x ({duration(ours)})"
+            )
         rows.append(row)
     return pd.DataFrame(rows)

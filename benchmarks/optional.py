@@ -47,7 +47,7 @@ def r_peers(rng: np.random.Generator) -> pd.DataFrame:
             row[f"n = {n:,}"] = (
                 "not installed"
                 if run.returncode
-                else f"{float(run.stdout) / ours:.2g}x ({duration(ours)})"
+                else f"{float(run.stdout) / ours:.3g}x ({duration(ours)})"
             )
         rows.append(row)
     return pd.DataFrame(rows)

@@ -146,9 +146,9 @@ def targets(rng: np.random.Generator) -> pd.DataFrame:
         for name, call, baseline, other in group:
             ours, theirs = cpu_time(call, 0.3)[0], cpu_time(other, 0.3)[0]
             ratio = (
-                f"{theirs / ours:.3g}x faster"
+                f"{theirs / ours:.1f}x faster"
                 if ours < theirs
-                else f"{ours / theirs:.2g}x slower"
+                else f"{ours / theirs:.1f}x slower"
             )
             rows.append([name, duration(ours), baseline, duration(theirs), ratio])
     return pd.DataFrame(

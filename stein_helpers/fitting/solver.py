@@ -84,14 +84,13 @@ def climb(
                 limit = climb(likelihood, likelihood.moved(point, name))
                 if limit and limit.value > value + gain / 2:
                     return limit
-        if gain < _NEGLIGIBLE / 1000:
-            break
 
+        # Halve the step until it goes uphill, or promises no more than rounding.
         if length > _LONGEST_STEP:
             step *= _LONGEST_STEP / length
-        for _ in range(30):
+        while step.dot(gradient) > _NEGLIGIBLE / 100:
             trial = derivatives(moved := point + step)
-            if trial[0] > value - 1e-14 * abs(value):
+            if trial[0] > value:
                 break
             step /= 2
         else:

@@ -180,10 +180,11 @@ class NormalLikelihood(Likelihood):
             return starts
         # Once μ and κ move, a limit may stop being a peak: approach it from inside.
         near = math.log(30 * self.sizes.max())
-        return [
-            self.moved(start, "alpha", near) if start[0] >= LOG_INFINITE else start
-            for start in starts
-        ]
+        inside = [start for start in starts if start[0] <= near]
+        beyond = [start for start in starts if start[0] > near]
+        if beyond and "alpha" in self.reachable:
+            return [*inside, self.moved(beyond[0], "alpha", near)]
+        return starts
 
     def starts(self) -> list[Array]:
         return self._scan(0.0, self.rough_kappa)

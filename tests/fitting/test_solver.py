@@ -1,4 +1,5 @@
 import tracemalloc
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import pytest
 import stein_helpers as sh
 from benchmarks.cases import CASES
 from benchmarks.robustness import TOLERANCE, awkward_sample, best_log_likelihood
+from stein_helpers.likelihoods import NormalLikelihood
 
 
 @pytest.mark.filterwarnings(
@@ -36,3 +38,11 @@ def test_a_fit_needs_at_most_four_times_its_input(family, options):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * x.nbytes
+
+
+def test_a_climb_towards_a_limit_does_not_wander(monkeypatch):
+    calls = Mock(wraps=NormalLikelihood.derivatives)
+    monkeypatch.setattr(NormalLikelihood, "derivatives", lambda *args: calls(*args))
+    for x in np.random.default_rng(1).normal(size=(100, 20)):
+        sh.NormalInverseGamma.fit(x)
+    assert 100 < calls.call_count < 100 * 60
