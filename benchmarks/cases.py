@@ -46,6 +46,7 @@ class Case:
         if self.family is sh.PoissonGamma:
             beta /= other
         values = {"alpha": alpha, "beta": beta, "v": other, "kappa": other, "mu": 0.0}
+        values |= self.given
         model = self.family(**{name: values[name] for name in self.family.names()})
         design = {k: v for k, v in self.given.items() if k == self.family.known_name}
         if self.extra == "groups":

@@ -52,7 +52,7 @@ class UniformInverseGamma(Model):
         if self.alpha >= INFINITE:
             return PointMass.unchecked(value=np.maximum(largest, self.prior.mean()))
         return TruncatedInverseGamma.unchecked(
-            alpha=np.float64(self.alpha + sample.sizes),
+            alpha=np.add(self.alpha, sample.sizes),
             beta=np.float64(self.beta),
             lower=largest,
         )
