@@ -12,7 +12,7 @@ import numpy as np
 from .checks import POSITIVE, as_floats
 from .distributions import PositiveDistribution
 from .losses import LossLike, as_loss
-from .sample import aligned
+from .reading import aligned
 from .special import Real
 
 if TYPE_CHECKING:

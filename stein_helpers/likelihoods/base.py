@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..special import INFINITE, Array
+from ..special import INFINITE, Array, Real
 
 LOG_INFINITE = math.log(INFINITE)
 # Turns heights at -3, ..., 3 into the coefficients of the polynomial through them.
@@ -69,19 +69,23 @@ class Likelihood(ABC):
             if fixed.keys().isdisjoint(moves)
         ]
 
-    def lift_zeros(self, values: Array) -> tuple[Array, float, float]:
-        """Return the values with zeros made tiny, the least, and the least non-zero.
+    def lift_zeros(
+        self, values: Array, *, flat: bool
+    ) -> tuple[Array, Real, Real, Real]:
+        """Return the values with zeros made tiny; the least; the least real; the top.
 
         A zero is a tie with the origin. The stand-in is so far under the floor of the
-        search that it acts as a zero would.
+        search that it acts as a zero would. If the density is ``flat`` near zero, a
+        value 1e13 times under the median is a zero but for rounding.
         """
-        least = values.min()
-        if least > 0:
-            return values, least, least
-        lowest = values.min(where=values > 0, initial=np.inf)
+        least, top = values.min(), values.max()
+        zero = 1e-13 * np.median(values) if flat and least < 1e-13 * top else 0
+        if least > zero:
+            return values, least, least, top
+        lowest = values.min(where=values > zero, initial=np.inf)
         self._log_resolution = math.log(lowest)
         self.floor, least = math.log(lowest * 1e-9), lowest * 1e-18
-        return np.maximum(values, least), least, lowest
+        return np.where(values > zero, values, least), least, lowest, top
 
     def resolution(self) -> float:
         """Return the log rate that matches the data's precision, if they hold ties."""

@@ -76,8 +76,10 @@ class GammaLikelihood(Likelihood):
         self, size: Real, total: Array, weights: Array | None, step: float
     ) -> None:
         """Keep values of T, how many units each stands for, and their summed sizes."""
-        total, bottom, self.lowest = self.lift_zeros(total)
-        self.highest = total.max()
+        exponential = not is_array(size) and self.fixed.get("v", 0) * size == 1
+        total, bottom, self.lowest, self.highest = self.lift_zeros(
+            total, flat=exponential
+        )
         self.totals, self.units, sized, width = condense_positive(
             total,
             (bottom, self.highest),

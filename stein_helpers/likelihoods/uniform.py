@@ -35,8 +35,7 @@ class UniformLikelihood(Likelihood):
         super().__init__(fixed)
         self.sizes, self.counts, *_ = tally(size, largest.size, step)
         self.observations = self.sizes.dot(self.counts)
-        largest, bottom, _ = self.lift_zeros(largest)
-        self.top = largest.max()
+        largest, bottom, _, self.top = self.lift_zeros(largest, flat=True)
         if largest.size > SMALL:
             size, largest, weights = self._condensed(size, largest, bottom, 2 * step)
         else:

@@ -22,7 +22,8 @@ from ..checks import (
 from ..distributions import Distribution, GammaPower, PointMass, PositiveDistribution
 from ..distributions.base import Seed
 from ..likelihoods import GammaLikelihood, Likelihood
-from ..sample import Sample, read_sample
+from ..reading import read_sample
+from ..sample import Sample
 from ..special import INFINITE, Array, Real
 from .marginal import MarginalFamily
 from .moments import MomentEquations, match_prior

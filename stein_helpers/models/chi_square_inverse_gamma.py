@@ -40,5 +40,4 @@ class ChiSquareInverseGamma(Model):
 
     @classmethod
     def check_fittable(cls, sample: Sample, fixed: dict[str, float]) -> None:
-        if sample.extremes[0] == 0:
-            sample.refuse_zeros("a variance of exactly zero")
+        sample.refuse_zeros("a variance of zero")

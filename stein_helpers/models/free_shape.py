@@ -44,8 +44,7 @@ class FreeShapeModel(Model):
     @classmethod
     def check_fittable(cls, sample: Sample, fixed: dict[str, float]) -> None:
         low, high = sample.extremes
-        if low == 0:
-            sample.refuse_zeros("a value of exactly zero")
+        sample.refuse_zeros("a value of zero")
         if "v" in fixed:
             return
         if high - low <= 1e-6 * high:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..distributions import Distribution
-from ..sample import aligned
+from ..reading import aligned
 
 _METHODS = (
     *("logpdf", "pdf", "logpmf", "pmf", "cdf", "sf"),

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..checks import REAL, as_count, as_number, check_choice
 from ..distributions import GammaPower, InverseGamma, SqrtInverseGamma
-from ..sample import read_sample
+from ..reading import read_sample
 from ..special import Real
 
 _FAMILIES = {"variance": InverseGamma, "scale": SqrtInverseGamma}

@@ -288,3 +288,28 @@ def test_a_spike_of_zeros_does_not_hide_the_uniform_models_regular_peak():
     assert fit.prior.median() == pytest.approx(
         sh.UniformInverseGamma.fit(x).prior.median(), rel=0.15
     )
+
+
+@pytest.mark.parametrize(
+    ("family", "options"), [(sh.ChiSquareInverseGamma, {"df": 2}), (sh.GammaGamma, {})]
+)
+def test_the_rounded_variance_of_equal_numbers_is_a_zero(family, options):
+    nearly = np.var([0.1, 0.1, 0.1], ddof=1)
+    assert nearly > 0
+    with pytest.raises(ValueError, match=r"rounding.*position 6"):
+        family.fit([0.2, 0.5, 0.9, 1.4, 3, 9, nearly], **options)
+
+
+def test_the_tiny_values_of_a_small_shape_are_not_zeros():
+    x = stats.betaprime.ppf(GRID, 0.05, 2)
+    assert x[0] < 1e-30 * np.median(x)
+    assert sh.GammaGamma.fit(x).params["v"] == pytest.approx(0.05, rel=0.05)
+
+
+@pytest.mark.parametrize("family", [sh.ExponentialInverseGamma, sh.UniformInverseGamma])
+def test_rounded_zeros_act_as_exact_ones(family):
+    x = stats.lomax.ppf(GRID, 3).tolist()
+    exact, rounded = (
+        family.fit(x + [zero] * 9).params for zero in (0, 0.1 + 0.2 - 0.3)
+    )
+    assert rounded == pytest.approx(exact)

@@ -145,6 +145,8 @@ def test_values_that_are_not_numbers(x):
         ({"exposure": "months"}, "exposure must be numbers"),
         ({"groups": ["a", "b"]}, "same length"),
         ({"groups": ["a", None, "b"]}, "groups must not be missing.* position 1"),
+        ({"groups": pd.Series(["a", "b", "a "])}, "'a' and 'a '.* only in spaces"),
+        ({"groups": ["a", "b", ""]}, "blank label"),
         ({"groups": ["a", "a", "a"]}, "at least two groups"),
         ({"nan_policy": "drop"}, "nan_policy must be one of"),
         ({"nan_policy": None}, "nan_policy must be one of"),
