@@ -36,8 +36,20 @@ function downloadNotebook(event) {
   document.head.append(Object.assign(document.createElement("script"), { src }));
 }
 
+// Browsers may break a line after inline maths, which would strand a full stop.
+function keepPunctuation(maths) {
+  const text = maths.nextSibling;
+  const marks = text?.nodeValue?.match(/^[.,;:?)]+/);
+  if (!marks) return;
+  const span = Object.assign(document.createElement("span"), { className: "unbroken" });
+  text.splitText(marks[0].length);
+  maths.before(span);
+  span.append(maths, text);
+}
+
 document.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll(".explorer").forEach(play);
+  document.querySelectorAll("span.math").forEach(keepPunctuation);
   document
     .querySelector(".btn-download-source-button[href$='.ipynb']")
     ?.addEventListener("click", downloadNotebook);
