@@ -60,8 +60,10 @@ class Summary:
         The estimate under Stein's loss, ``1 / E[1/θ]``.
     delta_2
         The estimate under squared error, ``E[θ]``.
-    pesl_s, pesl_2
-        The posterior expected Stein's loss of ``delta_s`` and of ``delta_2``.
+    pesl_s
+        The posterior expected Stein's loss of ``delta_s``.
+    pesl_2
+        The same for ``delta_2``.
     """
 
     delta_s: Real

@@ -21,8 +21,10 @@ class GoodnessOfFit:
     ----------
     test
         ``"Kolmogorov-Smirnov"`` or ``"chi-square"``.
-    statistic, pvalue
-        The distance between data and model, and the chance of one as large.
+    statistic
+        The distance between the data and the model.
+    pvalue
+        The chance of a distance at least as large, if the model is true.
     n_resamples
         The number of bootstrap samples, or 0 for the plain test.
     n_redrawn
