@@ -167,9 +167,8 @@ class AbsoluteLoss(Loss):
     def expected(self, posterior: PositiveDistribution, action: Real) -> Real:
         mean = posterior.mean()
         below, weighted = posterior.cdf(action), posterior.size_biased().cdf(action)
-        return _unless_infinite(
-            mean, action * (2 * below - 1) + mean * (1 - 2 * weighted)
-        )
+        distance = action * (2 * below - 1) + mean * (1 - 2 * weighted)
+        return _unless_infinite(mean, np.maximum(distance, 0))
 
     def is_infinite(self, posterior: PositiveDistribution) -> Real:
         return posterior.mean() == np.inf

@@ -78,6 +78,11 @@ def _integral(
     # At tiny shapes some probability lies beyond any double. It counts as at the ends.
     ends = np.exp(marks[:, ::2])
     beyond = np.hstack([units.cdf(ends[:, :1]), units.sf(ends[:, 1:])])
+    if beyond.max() > 2e-3:
+        raise ValueError(
+            "A posterior this diffuse (a shape near 0.01 or less) reaches beyond the "
+            "numbers that a computer holds. Use a named loss, which has a closed form."
+        )
     result = np.vecdot(loss(ends, action), beyond)
     rows = np.arange(result.size)
     for splits in range(_MOST_SPLITS + 1):

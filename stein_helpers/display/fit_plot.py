@@ -27,14 +27,24 @@ def _by_rank(values: Array, count: int) -> Array:
 def _bin_edges(x: Array, *, counts: bool) -> tuple[Array, bool]:
     """Return a histogram's edges, and whether they suit a log axis."""
     tail = 0.002 if x.size > 500 else 0
-    low, middle, high = np.quantile(x, [tail, 0.5, 1 - tail])
-    bins = int(np.clip(1.5 * np.sqrt(x.size), 6, 40))
-    if counts:
-        width = np.ceil((high - low + 1) / 40)
-        return np.arange(np.floor(low), high + width + 1, width) - 0.5, False
-    if x.min() > 0 and high > 8 * middle:
-        return np.geomspace(x.min(), x.max(), bins + 1), True
-    return np.histogram_bin_edges(x, bins, (low, high)), False
+    low, left, middle, right, high = np.quantile(x, [tail, 0.05, 0.5, 0.95, 1 - tail])
+    bins = 40 if counts else int(np.clip(1.5 * np.sqrt(x.size), 6, 40))
+    distinct = np.unique(x)
+    rounded = counts or 1 < distinct.size < x.size / 4
+    if not rounded and x.min() >= 0 and high > 8 * middle > 0:
+        return np.geomspace(x[x > 0].min(), x.max(), bins + 1), True
+    if high - low > 8 * (right - left) > 0 and x.size > 20:
+        low, high = (
+            left,
+            right,
+        )  # A few wild values would squeeze the rest into one bar.
+    if not rounded:
+        return np.histogram_bin_edges(x, bins, (low, high)), False
+    # Each bar must hold equally many possible values, or the histogram is a comb.
+    step = 1 if counts else np.diff(distinct).min()
+    width = step * np.ceil(((high - low) / step + 1) / bins)
+    first = distinct[distinct <= low][-1]
+    return np.arange(first, high + width + step, width) - step / 2, False
 
 
 def _draw_marginal(ax: Axes, fit: "Fit") -> None:
@@ -104,24 +114,29 @@ def _draw_shrinkage(ax: Axes, fit: "Fit") -> None:
             markersize=4,
             linestyle="none",
             color=STYLES[name]["color"],
-            label=STYLES[name]["label"],
+            label=STYLES[name]["label"] + " (some have none)" * (not exists.all()),
         )
         drawn += [estimate[exists]]
     estimates = np.concatenate(drawn)
-    if _spans_decades(raw) and estimates.max() > 10 * estimates.min():
-        ax.set(xscale="log", yscale="log")
-    elif raw.min() > 0 and raw.max() > 30 * np.median(raw):
-        ax.set(xscale="log")
+    positive = raw[raw > 0]
+    zeros = raw.size - positive.size
+    if zeros < 0.05 * raw.size:
+        if _spans_decades(positive) and estimates.max() > 10 * estimates.min():
+            ax.set(xscale="log", yscale="log")
+        elif positive.max() > 30 * np.median(positive):
+            ax.set(xscale="log")
+        if zeros and ax.get_xscale() == "log":
+            ax.set_xlabel("raw estimate (zeros not shown)")
     ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
-    line = (
-        np.geomspace(*ax.get_xlim(), 200) if ax.get_xscale() == "log" else ax.get_xlim()
-    )
+    line = np.geomspace(positive.min() / 10, positive.max() * 10, 200)
     ax.plot(line, line, color=COLORS["grey"], linewidth=1, label="equal", zorder=0)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_minor_formatter(NullFormatter())
         if axis.get_scale() == "linear":
             axis.set_major_locator(MaxNLocator(4))
-        elif np.ptp(np.log10(axis.get_view_interval())) < 2:
+        elif (
+            axis.get_scale() == "log" and np.ptp(np.log10(axis.get_view_interval())) < 2
+        ):
             axis.set_major_locator(LogLocator(subs=(1, 3)))
             axis.set_major_formatter("{x:g}")
     ax.legend(handlelength=1, labelspacing=0.2)

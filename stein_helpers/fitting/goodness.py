@@ -133,7 +133,14 @@ def distance(
             return "Kolmogorov-Smirnov", ks_distance(sample.ordered, marginal.cdf, mark)
         return "Kolmogorov-Smirnov", ks_distance(np.sort(marginal.cdf(x)), np.asarray)
     if alike:
-        return "chi-square", _chi_square(*pooled_cells(x, marginal)[1:])
+        tops, observed, expected = pooled_cells(x, marginal)
+        if tops.size < 4:
+            # Sparse counts pool into too few cells to show anything. The bootstrap
+            # needs no five per cell, so it keeps 0, 1 and 2 apart.
+            tops = np.union1d(tops, [0, 1, 2])
+            observed = np.bincount(np.searchsorted(tops, x), minlength=tops.size)
+            expected = np.maximum(-x.size * np.diff([1, *marginal.sf(tops)]), 1e-300)
+        return "chi-square", _chi_square(observed, expected)
     # Each count has its own distribution, so the cells are tenths of probability. A
     # count is spread evenly over the stretch of probability that it covers.
     top = marginal.cdf(x)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from .errors import likelihood_errors, moment_errors
 from .goodness import GoodnessOfFit, distance, plain_test
 from .intervals import full_intervals
 from .report import describe
-from .solver import Maximum, maximise
+from .solver import Maximum
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -112,10 +112,20 @@ class Fit:
     def _require_theta(self) -> None:
         if "v" in self.limits:
             raise ValueError(
-                "θ cannot be estimated from this fit: the likelihood is highest as v "
+                "θ cannot be estimated from these data: the likelihood is highest as v "
                 "grows without bound, and θ runs off with it. Fix v, as in "
                 "fit(x, v=2), or pass groups= so that replicates can show it."
             )
+
+    def _peak(self) -> Maximum:
+        """Return the likelihood's maximum, on which full intervals rest in any fit."""
+        from .estimate import fit_sample
+
+        if self._maximum:
+            return self._maximum
+        by_likelihood = fit_sample(type(self.model), self.sample, self.fixed, "mle")
+        by_likelihood._require_theta()
+        return by_likelihood._peak()
 
     def posterior(self, x: Any = None, **design: Any) -> PositiveDistribution:
         """Return the posteriors of the fitted units, or of new data ``x``.
@@ -176,9 +186,7 @@ class Fit:
             columns["estimate"] = bayes_estimate(posterior, loss)
         columns |= {n: getattr(summary, n) for n in ("delta_s", "delta_2", "pesl_s")}
         if interval == "full" and len(self.fixed) < len(self.model.params):
-            build = partial(self.model.likelihood, self.sample, self.fixed)
-            maximum = self._maximum or maximise(build)
-            ends = full_intervals(type(self.model), self.sample, maximum, level)
+            ends = full_intervals(type(self.model), self.sample, self._peak(), level)
         else:
             ends = posterior.interval(level)
         columns["lower"], columns["upper"] = ends
@@ -231,7 +239,8 @@ class Fit:
                 if redrawn > 20 * (done + 5):
                     raise ValueError(
                         "This fit cannot be tested, as its samples can hardly ever be "
-                        f"refitted. The last one failed thus: {error}"
+                        "refitted: its tail may be too heavy to simulate. The last "
+                        f"sample gave this error. {error}"
                     ) from error
                 continue
             done += 1

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ..distributions import Distribution
 from ..reading import aligned
 
@@ -36,6 +38,16 @@ class MarginalFamily:
             known = options.pop(self.keyword, self.default)
             if args and hasattr(args[0], "iloc"):
                 known = aligned(known, self.keyword, args[0].index)
+            if (
+                args
+                and name != "rvs"
+                and np.ndim(args[0]) == np.ndim(known) == 1
+                and len(args[0]) != len(known)
+            ):
+                raise ValueError(
+                    f"There are {len(args[0])} values but {len(known)} of {self.keyword}. "
+                    f"Pass {self.keyword}= as one number, or one for each value."
+                )
             return getattr(self(**{self.keyword: known}), name)(*args, **options)
 
         return method

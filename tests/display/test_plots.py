@@ -142,3 +142,25 @@ def test_an_exact_table_pairs_cells_with_the_published_ones(capsys):
     assert "1.666667\u00a0[1.6667]" in capsys.readouterr().out
     with pytest.raises(ValueError, match="other settings"):
         exact_table(sh.sweep(MODEL, "x", range(2, 12)), "3.1", "Caption.")
+
+
+@pytest.mark.parametrize(
+    ("family", "x"),
+    [
+        (
+            sh.NormalInverseGamma,
+            np.round(2 * stats.t.rvs(5, size=2000, random_state=1)),
+        ),
+        (sh.NormalInverseGamma, stats.t.rvs(0.8, size=2000, random_state=1)),
+        (
+            sh.ExponentialInverseGamma,
+            [0, *stats.lomax.rvs(0.5, size=2000, random_state=1)],
+        ),
+    ],
+    ids=["rounded", "wild", "one zero"],
+)
+def test_a_good_fit_looks_good(family, x):
+    left = family.fit(x).plot().axes[0]
+    observed, expected = left.patches[0].get_data().values, lines(left)["fit"][1]
+    assert observed.max() < 0.4 * len(x)
+    assert np.abs(observed - expected).sum() < 0.15 * len(x)

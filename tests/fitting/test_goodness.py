@@ -116,3 +116,9 @@ def test_what_the_plain_test_cannot_honour_is_refused():
         sh.PoissonGamma.fit(x).goodness_of_fit(method="plain", rng=1)
     with pytest.raises(ValueError, match="no degrees of freedom"):
         sh.PoissonGamma.fit([0, 1, 0, 1]).goodness_of_fit(method="plain")
+
+
+def test_sparse_counts_can_still_be_rejected():
+    wrong = sh.PoissonGamma.fit([0] * 50 + [500] * 50, alpha=1, beta=1000)
+    assert wrong.goodness_of_fit(n_resamples=39, rng=1).pvalue == 1 / 40
+    assert sh.PoissonGamma.fit([0] * 96 + [3] * 4).goodness_of_fit(rng=1).pvalue < 0.05

@@ -313,3 +313,14 @@ def test_rounded_zeros_act_as_exact_ones(family):
         family.fit(x + [zero] * 9).params for zero in (0, 0.1 + 0.2 - 0.3)
     )
     assert rounded == pytest.approx(exact)
+
+
+def test_a_moment_fit_has_no_full_interval_where_v_is_not_estimable():
+    refused = 0
+    for seed in range(150):
+        x = sh.GammaGamma(alpha=100, beta=100, v=2).simulate(10, rng=seed)[1]
+        if sh.GammaGamma.fit(x).boundary == "infinite v":
+            with pytest.raises(ValueError, match=r"Fix v|moment estimates") as error:
+                sh.GammaGamma.fit(x, method="moments").table()
+            refused += "Fix v" in str(error.value)
+    assert refused > 0
