@@ -128,15 +128,13 @@ def _draw_shrinkage(ax: Axes, fit: "Fit") -> None:
         if zeros and ax.get_xscale() == "log":
             ax.set_xlabel("raw estimate (zeros not shown)")
     ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
-    line = np.geomspace(positive.min() / 10, positive.max() * 10, 200)
+    line = np.geomspace(estimates.min() / 10, estimates.max() * 10, 200)
     ax.plot(line, line, color=COLORS["grey"], linewidth=1, label="equal", zorder=0)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_minor_formatter(NullFormatter())
         if axis.get_scale() == "linear":
             axis.set_major_locator(MaxNLocator(4))
-        elif (
-            axis.get_scale() == "log" and np.ptp(np.log10(axis.get_view_interval())) < 2
-        ):
+        elif np.ptp(np.log10(axis.get_view_interval())) < 2:
             axis.set_major_locator(LogLocator(subs=(1, 3)))
             axis.set_major_formatter("{x:g}")
     ax.legend(handlelength=1, labelspacing=0.2)

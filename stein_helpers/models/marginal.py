@@ -45,7 +45,7 @@ class MarginalFamily:
                 and len(args[0]) != len(known)
             ):
                 raise ValueError(
-                    f"There are {len(args[0])} values but {len(known)} of {self.keyword}. "
+                    f"x has {len(args[0])} values but {self.keyword} {len(known)}. "
                     f"Pass {self.keyword}= as one number, or one for each value."
                 )
             return getattr(self(**{self.keyword: known}), name)(*args, **options)
