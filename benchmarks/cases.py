@@ -222,3 +222,4 @@ CASES = [
     Case("U-IG, groups", sh.UniformInverseGamma, extra="groups"),
     Case("P-G, groups", sh.PoissonGamma, extra="groups"),
 ]
+BY_NAME = {case.name: case for case in CASES}

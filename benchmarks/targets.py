@@ -13,12 +13,11 @@ import stein_helpers as sh
 from stein_helpers.special import Array
 from stein_helpers.studies.published import MODELS, SIZES
 
-from .cases import CASES, Case
+from .cases import BY_NAME, CASES, Case
 from .timing import cpu_time, duration
 
 Call = Callable[[], Any]
 Pair = tuple[str, Call, str, Call]
-BY_NAME = {case.name: case for case in CASES}
 
 
 def _table_2_5(rng: np.random.Generator) -> Pair:

@@ -12,10 +12,12 @@ from scipy import special
 from .special import (
     Array,
     Real,
+    blocks,
     gamma_jensen_gap,
     log_gamma_kernel,
     log_gamma_ratio,
     piecewise,
+    trigamma,
 )
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(48)
@@ -49,8 +51,8 @@ def _patch(
         return result
     result = np.array(result)
     a, c = (np.broadcast_to(value, result.shape)[mask] for value in (a, c))
-    blocks = (slice(i, i + 1024) for i in range(0, a.size, 1024))
-    result[mask] = np.concatenate([formula(a[block], c[block]) for block in blocks])
+    parts = [formula(a[block], c[block]) for block in blocks(a.size, 1024)]
+    result[mask] = np.concatenate(parts)
     return result
 
 
@@ -129,7 +131,7 @@ def truncated_var_log(a: Real, c: Real) -> Real:
         _, deviation, weights = _centred_rule(a, c)
         return np.vecdot(weights, deviation**2)
 
-    plain = special.zeta(2.0, a) + _shape_derivatives(a, c, order=2)
+    plain = trigamma(a) + _shape_derivatives(a, c, order=2)
     return _patch(plain, _is_narrow(a, c), narrow, a, c)
 
 

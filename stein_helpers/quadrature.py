@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logsumexp, ndtr
 
 from .distributions import PointMass, PositiveDistribution
-from .special import Array, Real
+from .special import Array, Real, blocks
 
 #: The most units for which a loss is integrated numerically in one call.
 MAX_UNITS = 100_000
@@ -42,10 +42,10 @@ def by_block(
     distinct, copies = np.unique(rows[present], axis=0, return_inverse=True)
     answers = np.empty(len(distinct))
     with np.errstate(all="ignore"):
-        for start in range(0, len(distinct), _BLOCK):
-            columns = distinct[start : start + _BLOCK].T[:, :, None]
+        for block in blocks(len(distinct), _BLOCK):
+            columns = distinct[block].T[:, :, None]
             units = posterior.unchecked(**dict(zip(names, columns, strict=False)))
-            answers[start : start + _BLOCK] = compute(units, *columns[len(names) :])
+            answers[block] = compute(units, *columns[len(names) :])
     result.reshape(-1)[present] = answers[copies]
     return result[()]
 

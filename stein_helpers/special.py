@@ -27,9 +27,9 @@ def is_array(values: Real) -> bool:
     return getattr(values, "ndim", 0) > 0
 
 
-def blocks(length: int) -> Iterator[slice]:
+def blocks(length: int, size: int = 2**14) -> Iterator[slice]:
     """Cut a long array into pieces whose temporaries stay in the processor's cache."""
-    return (slice(start, start + 2**14) for start in range(0, length, 2**14))
+    return (slice(start, start + size) for start in range(0, length, size))
 
 
 def piecewise(

@@ -34,10 +34,8 @@ def _bin_edges(x: Array, *, counts: bool) -> tuple[Array, bool]:
     if not rounded and x.min() >= 0 and high > 8 * middle > 0:
         return np.geomspace(x[x > 0].min(), x.max(), bins + 1), True
     if high - low > 8 * (right - left) > 0 and x.size > 20:
-        low, high = (
-            left,
-            right,
-        )  # A few wild values would squeeze the rest into one bar.
+        # A few wild values would squeeze the rest into one bar.
+        low, high = left, right
     if not rounded:
         return np.histogram_bin_edges(x, bins, (low, high)), False
     # Each bar must hold equally many possible values, or the histogram is a comb.
@@ -84,10 +82,6 @@ def _draw_marginal(ax: Axes, fit: "Fit") -> None:
     ax.set_title("Marginal")
 
 
-def _spans_decades(values: Array) -> bool:
-    return bool(values.min() > 0 and values.max() > 30 * values.min())
-
-
 def _draw_shrinkage(ax: Axes, fit: "Fit") -> None:
     ax.set(title="Shrinkage", xlabel="raw estimate", ylabel="Bayes estimate")
     if "v" in fit.limits:
@@ -121,7 +115,10 @@ def _draw_shrinkage(ax: Axes, fit: "Fit") -> None:
     positive = raw[raw > 0]
     zeros = raw.size - positive.size
     if zeros < 0.05 * raw.size:
-        if _spans_decades(positive) and estimates.max() > 10 * estimates.min():
+        if (
+            positive.max() > 30 * positive.min()
+            and estimates.max() > 10 * estimates.min()
+        ):
             ax.set(xscale="log", yscale="log")
         elif positive.max() > 30 * np.median(positive):
             ax.set(xscale="log")

@@ -83,19 +83,16 @@ class StudentT(Continuous):
         constant = log_beta(self.df / 2, 0.5) + np.log(self.scale * np.sqrt(self.df))
         return -constant - (self.df + 1) / 2 * np.log1p(odds)
 
-    def _standard_cdf(self, t: Real) -> Real:
-        return special.stdtr(self.df, t)
-
     def _standard_ppf(self, q: Array) -> Real:
         # SciPy's own inverse returns +∞ at q = 0.
         odds = _odds_ppf(self.df / 2, 0.5, 2 * np.minimum(q, 1 - q))
         return np.sign(q - 0.5) * np.sqrt(self.df / odds)
 
     def _cdf(self, x: Array) -> Real:
-        return self._standard_cdf((x - self.loc) / self.scale)
+        return special.stdtr(self.df, (x - self.loc) / self.scale)
 
     def _sf(self, x: Array) -> Real:
-        return self._standard_cdf((self.loc - x) / self.scale)
+        return special.stdtr(self.df, (self.loc - x) / self.scale)
 
     def _ppf(self, q: Array) -> Real:
         return self.loc + self.scale * self._standard_ppf(q)

@@ -87,6 +87,11 @@ def _ks_pvalue(distance: float, n: int) -> float:
     return float(kstwo.sf(distance, n))
 
 
+def _observed(x: Array, tops: Array) -> Array:
+    """Count the values in cells with the given largest counts."""
+    return np.bincount(np.searchsorted(tops, x), minlength=tops.size)
+
+
 def pooled_cells(x: Array, marginal: Distribution) -> tuple[Array, Array, Array]:
     """Return each cell's largest count, with its observed and expected frequencies.
 
@@ -112,8 +117,8 @@ def pooled_cells(x: Array, marginal: Distribution) -> tuple[Array, Array, Array]
         if below - reached[-1] >= least and x.size - below >= least:
             tops.append(edge)
             reached.append(below)
-    observed = np.bincount(np.searchsorted(tops, x), minlength=len(tops) + 1)
-    return np.array([*tops, np.inf]), observed, np.diff([*reached, x.size])
+    cells = np.array([*tops, np.inf])
+    return cells, _observed(x, cells), np.diff([*reached, x.size])
 
 
 def _chi_square(observed: Array, expected: Real) -> float:
@@ -138,7 +143,7 @@ def distance(
             # Sparse counts pool into too few cells to show anything. The bootstrap
             # needs no five per cell, so it keeps 0, 1 and 2 apart.
             tops = np.union1d(tops, [0, 1, 2])
-            observed = np.bincount(np.searchsorted(tops, x), minlength=tops.size)
+            observed = _observed(x, tops)
             expected = np.maximum(-x.size * np.diff([1, *marginal.sf(tops)]), 1e-300)
         return "chi-square", _chi_square(observed, expected)
     # Each count has its own distribution, so the cells are tenths of probability. A

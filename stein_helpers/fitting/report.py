@@ -27,6 +27,12 @@ def _explain_limit(fit: "Fit", name: str) -> str:
     return f"Infinite {name}: the groups' means differ no more than chance explains."
 
 
+def _error_text(fit: "Fit", name: str) -> str:
+    if name in fit.fixed:
+        return "fixed"
+    return "none" if math.isnan(fit.stderr[name]) else f"{fit.stderr[name]:.3g}"
+
+
 def describe(fit: "Fit") -> str:
     """Return the summary of a fit."""
     sample = fit.sample
@@ -40,15 +46,7 @@ def describe(fit: "Fit") -> str:
         f"{'':<8}{'estimate':>12}{'std. error':>12}",
     ]
     for name, value in fit.params.items():
-        error = fit.stderr[name]
-        shown = (
-            "fixed"
-            if name in fit.fixed
-            else "none"
-            if math.isnan(error)
-            else f"{error:.3g}"
-        )
-        lines.append(f"{name:<8}{value:>12.5g}{shown:>12}")
+        lines.append(f"{name:<8}{value:>12.5g}{_error_text(fit, name):>12}")
     lines.append(f"log-likelihood {fit.log_likelihood:.3f}")
 
     notes = [_explain_limit(fit, name) for name in fit.limits]

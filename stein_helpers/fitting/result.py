@@ -49,6 +49,11 @@ class Fit:
     _maximum: Maximum | None = None
 
     @property
+    def n_fitted(self) -> int:
+        """How many hyperparameters were estimated."""
+        return len(self.model.params) - len(self.fixed)
+
+    @property
     def limits(self) -> list[str]:
         """The hyperparameters that ran off to infinity."""
         values = self.model.params
@@ -89,7 +94,7 @@ class Fit:
         errors = {}
         if self._maximum:
             errors = likelihood_errors(self.model, self._maximum)
-        elif len(self.fixed) < len(self.model.params):
+        elif self.n_fitted:
             errors = moment_errors(self.model, self.sample, self.fixed)
         return dict.fromkeys(self.model.params, math.nan) | errors
 
@@ -185,7 +190,7 @@ class Fit:
         if loss is not None:
             columns["estimate"] = bayes_estimate(posterior, loss)
         columns |= {n: getattr(summary, n) for n in ("delta_s", "delta_2", "pesl_s")}
-        if interval == "full" and len(self.fixed) < len(self.model.params):
+        if interval == "full" and self.n_fitted:
             ends = full_intervals(type(self.model), self.sample, self._peak(), level)
         else:
             ends = posterior.interval(level)
@@ -223,7 +228,7 @@ class Fit:
         if method == "plain":
             if n_resamples is not None or rng is not None:
                 raise ValueError("The plain test takes neither n_resamples nor rng.")
-            return plain_test(self.sample, marginal, len(self.params) - len(self.fixed))
+            return plain_test(self.sample, marginal, self.n_fitted)
 
         wanted = as_count(199 if n_resamples is None else n_resamples, "n_resamples")
         generator = np.random.default_rng(rng)

@@ -15,7 +15,7 @@ from ..likelihoods import GammaLikelihood, Likelihood
 from ..sample import Sample
 from ..special import INFINITE, Array, Real
 from .base import Model
-from .moments import MomentEquations, match_beta_prime
+from .moments import MomentEquations, match_beta_prime, powers
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,10 +81,7 @@ class FreeShapeModel(Model):
         unit = sample.x.max()
 
         def statistics() -> Iterator[Array]:
-            power = scaled = sample.x / unit
-            for _ in range(order):
-                yield power
-                power = power * scaled
+            return powers(sample.x / unit, order)
 
         def solve(means: Array) -> dict[str, float]:
             a, b, scale = (fixed.get(name) for name in names)

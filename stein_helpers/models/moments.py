@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import accumulate, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,11 @@ class MomentEquations(NamedTuple):
     solve: Callable[[Array], dict[str, float]]
     #: The highest power of x involved.
     order: int
+
+
+def powers(values: Array, count: int) -> Iterator[Array]:
+    """Yield the first powers of an array, one at a time to spare memory."""
+    return accumulate(repeat(values, count), np.multiply)
 
 
 def require_positive(estimates: dict[str, float], cause: str) -> dict[str, float]:

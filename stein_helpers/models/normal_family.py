@@ -12,7 +12,7 @@ from ..likelihoods import Likelihood, NormalLikelihood
 from ..sample import Sample
 from ..special import INFINITE, Array, Real
 from .base import Model
-from .moments import MomentEquations, match_prior
+from .moments import MomentEquations, match_prior, powers
 
 
 def mean_and_squares(sample: Sample) -> tuple[Array, Real]:
@@ -87,10 +87,7 @@ class NormalModel(Model):
         unit = np.abs(sample.x - centre).max()
 
         def statistics() -> Iterator[Array]:
-            power = scaled = (sample.x - centre) / unit
-            for _ in range(max(order, 1)):
-                yield power
-                power = power * scaled
+            return powers((sample.x - centre) / unit, max(order, 1))
 
         def solve(means: Array) -> dict[str, float]:
             shift = 0.0 if "mu" in fixed else means[0]

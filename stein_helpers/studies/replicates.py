@@ -52,8 +52,7 @@ class _Design:
                 fit = fit_sample(type(model), sample, self.fixed, method)
             except ValueError as error:
                 return {"method": method, "status": "failed", "note": str(error)}
-            model, limits = fit.model, fit.limits
-            n_fitted = len(fit.params) - len(self.fixed)
+            model, limits, n_fitted = fit.model, fit.limits, fit.n_fitted
             row |= fit.params
             if limits:
                 row |= {"status": "boundary", "note": fit.boundary}

@@ -4,7 +4,7 @@ from scipy import stats
 from scipy.special import expit, softmax
 
 import stein_helpers as sh
-from benchmarks.cases import CASES
+from benchmarks.cases import BY_NAME, CASES
 from stein_helpers.fitting import intervals
 
 pytestmark = pytest.mark.filterwarnings("ignore::stein_helpers.InfiniteLossWarning")
@@ -60,7 +60,7 @@ def test_full_intervals_approach_the_plug_in_ones(case):
 
 @pytest.mark.parametrize("name", ["Exp-IG", "U-IG", "P-G, exposure", "N-NIG, groups"])
 def test_coverage_with_ten_nearly_equal_units(name):
-    (case,) = [case for case in CASES if case.name == name]
+    case = BY_NAME[name]
     rng, covered = np.random.default_rng(1), {"full": [], "plug-in": []}
     for _ in range(60):
         theta, x, options = case.simulate(
@@ -76,7 +76,7 @@ def test_coverage_with_ten_nearly_equal_units(name):
 
 @pytest.mark.parametrize("name", ["IG-IG", "N-IG", "U-IG"])
 def test_interpolating_between_anchors_changes_nothing_visible(name, monkeypatch):
-    (case,) = [case for case in CASES if case.name == name]
+    case = BY_NAME[name]
     _, x, options = case.simulate(3000, (2.7, 3.4), np.random.default_rng(1))
     fit = case.family.fit(x, **options)
     interpolated = fit.table()
