@@ -58,6 +58,7 @@ def describe(fit: "Fit") -> str:
         )
     if (
         fit.method == "moments"
+        and fit.n_fitted
         and fit.model.tail_index < math.inf
         and all(map(math.isnan, fit.stderr.values()))
     ):

@@ -324,3 +324,8 @@ def test_a_moment_fit_has_no_full_interval_where_v_is_not_estimable():
                 sh.GammaGamma.fit(x, method="moments").table()
             refused += "Fix v" in str(error.value)
     assert refused > 0
+
+
+def test_a_fit_with_nothing_to_estimate_does_not_blame_the_tail():
+    fit = sh.ExponentialInverseGamma.fit([1, 5], alpha=9, beta=1, method="moments")
+    assert "too heavy" not in repr(fit)
