@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .special import Array, Real, blocks
+from .special import Array, Real, blocks, greatest, least
 
 
 @dataclass(frozen=True)
@@ -28,28 +28,41 @@ class Domain:
         return plain and self.lowest <= value <= self.highest
 
     def check(
-        self, values: Array, name: str, *, advice: str = "", index: Any = None
-    ) -> None:
-        """Raise a ``ValueError`` that counts and locates the values outside.
+        self,
+        values: Array,
+        name: str,
+        *,
+        advice: str = "",
+        index: Any = None,
+        integers: bool = False,
+    ) -> tuple[float, float]:
+        """Return the extremes, or raise a ``ValueError`` that locates values outside.
 
         ``advice`` is for missing values, and ``index`` holds the values' labels.
+        Values that came as ``integers`` need not be searched for fractions.
         """
         if values.size == 0:
-            return
-        require = partial(refuse, values=values, name=name, index=index)
+            return math.nan, math.nan
         # The extremes settle the usual case without a temporary array.
-        if not self.lowest <= values.min() <= values.max() <= self.highest:
-            require(np.isnan(values), rule="must not be missing", advice=advice)
-            require(np.isinf(values), rule="must be finite")
-            outside = (values < self.lowest) | (values > self.highest)
-            require(outside, rule=f"must be {self.description}")
-        if self.whole and _has_fractions(values.ravel()):
-            require(values != np.floor(values), rule="must be whole")
+        low, high = least(values), greatest(values)
+        if self.whole and not integers and _has_fractions(values.ravel()):
+            low = math.nan
+        if self.lowest <= low <= high <= self.highest:
+            return low, high
+        require = partial(refuse, values=values, name=name, index=index)
+        require(np.isnan(values), rule="must not be missing", advice=advice)
+        require(np.isinf(values), rule="must be finite")
+        outside = (values < self.lowest) | (values > self.highest)
+        require(outside, rule=f"must be {self.description}")
+        require(values != np.floor(values), rule="must be whole")
+        return low, high
 
 
 def _has_fractions(values: Array) -> bool:
-    parts = (values[block] for block in blocks(values.size))
-    return any(np.count_nonzero(part != np.floor(part)) for part in parts)
+    for block in blocks(values.size):
+        if np.count_nonzero(values[block] != np.floor(values[block])):
+            return True
+    return False
 
 
 REAL = Domain("finite", -sys.float_info.max)

@@ -1,13 +1,15 @@
 """Check what a user passes as data, and line its parts up by label."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .checks import POSITIVE, Domain, as_floats, as_parameter, refuse
+from .grouping import as_labels, by_appearance, close_gaps, small_integers
 from .sample import Sample
-from .special import Array, Real, is_array
+from .special import Array, Real, greatest, is_array, least
 
 
 def read_sample(
@@ -18,34 +20,38 @@ def read_sample(
     known_name: str = "",
     groups: Any = None,
     nan_policy: str | None = None,
+    any_order: bool = False,
 ) -> Sample:
     """Check the arguments that describe the data, and line them up.
 
-    ``nan_policy`` is ``None`` where the caller offers no way to omit values.
+    ``nan_policy`` is ``None`` where the caller offers no way to omit values. With
+    ``any_order`` the groups may be left out of order, until ``Sample.in_order``.
     """
     advice = 'Pass nan_policy="omit" to leave them out.' if nan_policy else ""
-    labels = _index_of(x)
+    index = _index_of(x)
     values = _column(x, "x")
-    if labels is None:
-        labels = _shared_index(known, known_name, groups)
-    if np.isscalar(known) or getattr(known, "shape", None) == ():
+    if index is None and known is not None:
+        index = _shared_index(known, known_name, groups)
+    if type(known) is float or np.isscalar(known) or getattr(known, "shape", 0) == ():
         known = as_parameter(known, known_name)
     elif known is not None:
-        known = _column(aligned(known, known_name, labels), known_name)
+        known = _column(aligned(known, known_name, index), known_name)
         if values.ndim == 0:
             values = np.full(known.shape, values)
         _check_length(known.shape, known_name, values)
-    index = labels = labels if values.ndim == 1 else None
-    codes = None
+    index = index if values.ndim == 1 else None
+    sample = Sample(values, known, labels=index, index=index)
     if groups is not None:
-        codes, labels = _read_groups(aligned(groups, "groups", labels))
-        _check_length(codes.shape, "groups", values)
+        groups = aligned(groups, "groups", index)
+        sample = _grouped(sample, groups, any_order and nan_policy != "omit")
 
-    def check(x: Array, known: Real) -> None:
-        domain.check(x, "x", advice=advice, index=index)
+    def check(x: Array, known: Real) -> tuple[float, float]:
+        extremes = domain.check(x, "x", advice=advice, index=index, integers=integers)
         if is_array(known):
             POSITIVE.check(known, known_name, advice=advice, index=index)
+        return extremes
 
+    codes, integers = sample.codes, _holds_integers(x)
     if nan_policy == "omit":
         keep = ~(np.isnan(values) | np.isnan(known if is_array(known) else 0))
         keep &= True if codes is None else codes >= 0
@@ -54,18 +60,36 @@ def read_sample(
             np.where(keep, values, 1),
             np.where(keep, known, 1) if is_array(known) else None,
         )
-        return _keeping(Sample(values, known, codes, labels, index=index), keep)
-    check(values, known)
-    if codes is not None and codes.size and codes.min() < 0:
+        return _keeping(sample, keep)
+    sample.extremes = check(values, known)
+    if codes is not None and codes.size and least(codes) < 0:
         blank = np.full(codes.size, np.nan)
         refuse(codes < 0, blank, "groups", "must not be missing", advice, index)
-    return Sample(values, _common(known), codes, labels, index=index)
+    sample.known = _common(known)
+    return sample
+
+
+def _grouped(sample: Sample, groups: Any, any_order: bool) -> Sample:
+    """Give each observation the number of its group."""
+    labels, name = as_labels(groups), getattr(groups, "name", None)
+    _check_length(labels.shape, "groups", sample.x)
+    numbers = small_integers(labels) if any_order else None
+    if numbers is None:
+        sample.codes, sample.labels = by_appearance(labels, name)
+        return sample
+    # Finding the order of first appearance takes longer than the rest of a fit.
+    sample.codes, sample.labels = numbers.astype(np.intp, copy=False), None
+    sample.renumber = partial(by_appearance, numbers, name)
+    if not least(sample.sizes):
+        used = sample.sizes > 0
+        sample.codes, sample.sizes = close_gaps(sample.codes, used), sample.sizes[used]
+    return sample
 
 
 def _common(known: Real) -> Real:
     """Return a column of equal values as the one number that it is."""
     if is_array(known) and known.size and known.flat[0] == known.flat[-1]:
-        return known.flat[0] if known.min() == known.max() else known
+        return known.flat[0] if least(known) == greatest(known) else known
     return known
 
 
@@ -76,7 +100,7 @@ def _keeping(sample: Sample, keep: Array) -> Sample:
     known, codes, present = sample.known, sample.codes, keep
     if codes is not None:
         present = np.bincount(codes[keep], minlength=len(sample.labels)) > 0
-        codes = (np.cumsum(present) - 1)[codes[keep]]
+        codes = close_gaps(codes[keep], present)
     known = _common(known[keep]) if is_array(known) else known
     return Sample(
         sample.x[keep], known, codes, sample.labels, present, keep, sample.index
@@ -129,41 +153,5 @@ def _check_length(shape: tuple[int, ...], name: str, values: Array) -> None:
         )
 
 
-def _read_groups(groups: Any) -> tuple[Array, Any]:
-    """Number the labels in order of first appearance, with -1 for a missing one."""
-    import pandas as pd
-
-    if isinstance(groups, str) or not hasattr(groups, "__len__"):
-        raise TypeError("groups must hold one label per value, such as frame['site'].")
-    name = getattr(groups, "name", None)
-    if isinstance(groups, np.ma.MaskedArray):
-        groups = np.ma.filled(groups.astype(object), np.nan)
-    elif isinstance(groups, list | tuple):
-        groups = pd.Index(groups, tupleize_cols=False)
-    elif not isinstance(groups, pd.Series | pd.Index | pd.Categorical):
-        groups = np.asarray(groups)
-        if groups.ndim != 1 and groups.shape[1:] != (1,):
-            raise ValueError("groups must be one column. Join several into one label.")
-        groups = groups.ravel()
-    codes, uniques = pd.factorize(groups, size_hint=len(groups) // 4)
-    labels = pd.Index(uniques, name=name, tupleize_cols=False)
-    if labels.dtype.kind == "O":
-        _check_text_labels(
-            [label for label in labels.tolist() if isinstance(label, str)]
-        )
-    return codes, labels
-
-
-def _check_text_labels(labels: list[str]) -> None:
-    """Refuse what is more likely a slip in a file than a group of its own."""
-    seen: dict[str, str] = {}
-    for label in labels:
-        if not label.strip():
-            raise ValueError(
-                "groups has a blank label. Name it, or replace it by None."
-            )
-        if (twin := seen.setdefault(label.strip(), label)) != label:
-            raise ValueError(
-                f"groups has labels {twin!r} and {label!r}, which differ only in "
-                "spaces. Use .str.strip() if they are one group, or else rename one."
-            )
+def _holds_integers(values: Any) -> bool:
+    return getattr(getattr(values, "dtype", None), "kind", "") in ("i", "u")

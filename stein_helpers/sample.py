@@ -1,5 +1,6 @@
 """Observations, sorted into units."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -7,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from .checks import refuse
-from .special import Array, Real, is_array
+from .special import Array, Real, greatest, is_array, least
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Sample:
     """Observations, and the unit that each belongs to. A unit has one θ.
 
@@ -30,6 +31,8 @@ class Sample:
         Which of all observations were not omitted. ``None`` if none was.
     index
         The user's names for all observations, if they had any.
+    renumber
+        Returns the codes and labels in the user's order, if they are not yet in it.
     """
 
     x: Array
@@ -39,6 +42,14 @@ class Sample:
     present: Array | None = None
     kept: Array | None = None
     index: Any = None
+    renumber: Callable[[], tuple[Array, Any]] | None = None
+
+    def in_order(self) -> "Sample":
+        """Return the sample with its groups labelled, in order of first appearance."""
+        if self.renumber is None:
+            return self
+        codes, labels = self.renumber()
+        return replace(self, codes=codes, labels=labels, renumber=None)
 
     @cached_property
     def sizes(self) -> Real:
@@ -58,7 +69,7 @@ class Sample:
     @cached_property
     def extremes(self) -> tuple[float, float]:
         """The least and the greatest observation."""
-        return float(self.x.min()), float(self.x.max())
+        return least(self.x), greatest(self.x)
 
     @cached_property
     def ordered(self) -> Array:
@@ -80,6 +91,16 @@ class Sample:
         result = np.full(self.n_units, -np.inf)
         np.maximum.at(result, self.codes, self.x)
         return result
+
+    def replicates_agree(self, tolerance: float) -> bool:
+        """Tell whether all values in each group are equal, to a relative tolerance."""
+        if self.codes is None:
+            return True
+        # One group usually settles it.
+        first = self.x[self.codes == self.codes[0]]
+        if greatest(first) - least(first) > tolerance * abs(greatest(first)):
+            return False
+        return np.allclose(self.x, self.spread(self.largest()), tolerance, 0)
 
     def spread(self, values: Real) -> Real:
         """Repeat one value per unit for each of its observations."""
@@ -127,7 +148,7 @@ class Sample:
 
     def with_values(self, x: Array) -> "Sample":
         """Return other observations of the same design."""
-        return replace(self, x=x)
+        return Sample(x, self.known, self.codes)
 
 
 def _scatter(values: Real, mask: Array | None) -> Real:

@@ -27,9 +27,20 @@ def is_array(values: Real) -> bool:
     return getattr(values, "ndim", 0) > 0
 
 
-def blocks(length: int, size: int = 2**14) -> Iterator[slice]:
+def least(values: Array) -> float:
+    """Return ``values.min()``, in a quarter of the time if they are few."""
+    return values.item(values.argmin())
+
+
+def greatest(values: Array) -> float:
+    """Return ``values.max()``, in a quarter of the time if they are few."""
+    return values.item(values.argmax())
+
+
+def blocks(length: int, size: int = 2**15) -> Iterator[slice]:
     """Cut a long array into pieces whose temporaries stay in the processor's cache."""
-    return (slice(start, start + size) for start in range(0, length, size))
+    for start in range(0, length, size):
+        yield slice(start, start + size)
 
 
 def piecewise(
@@ -88,15 +99,11 @@ def log_gamma_ratio(a: Real, k: Real) -> Real:
     return piecewise((a > _LARGE) & (k > _LARGE - a), stirling, plain, a, k)
 
 
-def plain_log_beta(a: Real, b: Real) -> Real:
-    """Return ``log B(a, b)`` by its definition, which cancels at large shapes."""
-    return gammaln(a) + gammaln(b) - gammaln(a + b)
-
-
 def log_beta(a: Real, b: Real) -> Real:
     """Return ``log B(a, b)``, for shapes however unequal."""
-    if not np.count_nonzero(a + b > 10 * _LARGE):
-        return plain_log_beta(a, b)
+    both = a + b
+    if not np.count_nonzero(both > 10 * _LARGE):
+        return gammaln(a) + gammaln(b) - gammaln(both)
     smaller = np.minimum(a, b)
     return gammaln(smaller) - log_gamma_ratio(np.maximum(a, b), smaller)
 

@@ -1,7 +1,7 @@
 """Priors, posteriors and marginals, with SciPy's method names."""
 
 from .base import Continuous, Distribution
-from .beta_prime import BetaPrime, StudentT
+from .beta_prime import BetaPrime, Lomax, StudentT
 from .counts import Counts, NegativeBinomial, Poisson
 from .from_scipy import FromScipy
 from .gamma_power import Gamma, GammaPower, InverseGamma, SqrtInverseGamma
@@ -20,6 +20,7 @@ __all__ = [
     "Gamma",
     "GammaPower",
     "InverseGamma",
+    "Lomax",
     "NegativeBinomial",
     "Normal",
     "PointMass",

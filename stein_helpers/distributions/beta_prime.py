@@ -69,6 +69,18 @@ class BetaPrime(Continuous):
             return self.scale * self.a / np.maximum(self.b - 1, 0)
 
 
+class Lomax(BetaPrime):
+    """The beta-prime with ``a = 1``: ``b log(1 + x / scale)`` is exponential."""
+
+    quick_cdf = True
+
+    def _cdf(self, x: Array) -> Real:
+        return -np.expm1(-self.b * np.log1p(self._odds(x)))
+
+    def _rvs(self, size: Any, rng: np.random.Generator) -> Real:
+        return self.scale * np.expm1(rng.standard_exponential(size) / self.b)
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class StudentT(Continuous):
     """Student's t distribution, shifted by ``loc`` and stretched by ``scale``."""

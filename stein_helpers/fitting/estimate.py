@@ -1,6 +1,7 @@
 """The two ways to estimate hyperparameters: likelihood and moments."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,23 +9,29 @@ from ..checks import check_choice
 from ..models.base import Model
 from ..sample import Sample
 from ..special import INFINITE
-from .result import Fit
-from .solver import maximise
+from .solver import Maximum, maximise
 
 #: Squares, and products with the stand-in for infinity, must stay within a double.
 LARGEST_VALUE = 1e100
 LARGEST_SHAPE = 1e20
 
 
-def fit_sample(
+class Estimate(NamedTuple):
+    """A model, and the maximum of the likelihood if that is how it was found."""
+
+    model: Model
+    maximum: Maximum | None = None
+
+
+def estimate(
     family: type[Model], sample: Sample, fixed: dict[str, float], method: str
-) -> Fit:
-    """Fit a model to data that have been read and checked."""
+) -> Estimate:
+    """Estimate the free hyperparameters from data that have been read and checked."""
     check_choice(method, "method", ("mle", "moments"))
     if sample.x.ndim > 1:
         raise ValueError(f"x must be one column of values, not shape {sample.x.shape}.")
     if len(fixed) == len(family.names()) and sample.n_units:
-        return Fit(family(**fixed), sample, fixed, method)
+        return Estimate(family(**fixed))
     if sample.n_units < 2:
         noun = "values" if sample.codes is None else "groups"
         raise ValueError(
@@ -41,23 +48,26 @@ def fit_sample(
             f"{1 / LARGEST_VALUE:g} and {LARGEST_VALUE:g}. Change its units."
         )
     family.check_fittable(sample, fixed)
-    estimate = _by_likelihood if method == "mle" else _by_moments
-    return estimate(family, sample, fixed)
+    return (_by_likelihood if method == "mle" else _by_moments)(family, sample, fixed)
 
 
-def _by_likelihood(family: type[Model], sample: Sample, fixed: dict[str, float]) -> Fit:
+def _by_likelihood(
+    family: type[Model], sample: Sample, fixed: dict[str, float]
+) -> Estimate:
     maximum = maximise(partial(family.likelihood, sample, fixed))
     model = family.from_rate(maximum.likelihood.parameters(maximum.point), fixed)
     if model.alpha >= INFINITE:
         # The point prior has a closed form, which is exact where condensing is not.
         model = model.with_point_prior(model.pooled(sample))
-    return Fit(model, sample, fixed, "mle", maximum)
+    return Estimate(model, maximum)
 
 
-def _by_moments(family: type[Model], sample: Sample, fixed: dict[str, float]) -> Fit:
+def _by_moments(
+    family: type[Model], sample: Sample, fixed: dict[str, float]
+) -> Estimate:
     if sample.codes is not None:
         raise ValueError('method="moments" cannot use groups. Use method="mle".')
     equations = family.moment_equations(sample, fixed)
     means = np.array([statistic.mean() for statistic in equations.statistics()])
     with np.errstate(all="ignore"):
-        return Fit(family(**equations.solve(means) | fixed), sample, fixed, "moments")
+        return Estimate(family(**equations.solve(means) | fixed))

@@ -8,9 +8,10 @@ from scipy import special
 
 from ..distributions import Counts, Distribution
 from ..sample import Sample
-from ..special import Array, Real
+from ..special import Array, Real, greatest, is_array, least
 
 _LEAST_EXPECTED = 5
+_FEW = 300  # For so few values no short cut pays.
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,6 +48,27 @@ class GoodnessOfFit:
         return f"{self.test} test ({how}):\n{result}"
 
 
+def _largest_excess(excess: Array) -> float:
+    """Return n times the KS statistic, given ``n cdf(x) - rank`` with ranks from 0."""
+    return max(greatest(excess), 1 - least(excess))
+
+
+def ks_from_all(probabilities: Array, mark: float = 0) -> float:
+    """Return the Kolmogorov-Smirnov statistic from the cdf at every value.
+
+    Counting the values in n equal cells gives it to within 1/n, with no sorting. That
+    is often enough to be on the right side of a ``mark``.
+    """
+    n = probabilities.size
+    scaled, ranks = n * probabilities, np.arange(float(n))
+    if mark and n > _FEW:
+        counts = np.bincount(scaled.astype(np.intp), None, n)[:n]
+        rough = greatest(np.abs(np.add.accumulate(counts) - 1 - ranks))
+        if not rough <= n * mark <= rough + 1:
+            return rough / n
+    return _largest_excess(np.sort(scaled) - ranks) / n
+
+
 def ks_distance(
     ordered: Array, cdf: Callable[[Array], Array], mark: float = 0
 ) -> float:
@@ -57,19 +79,19 @@ def ks_distance(
     Given a ``mark``, the search goes only far enough to be on the right side of it.
     """
     n = ordered.size
-    strides = (
-        [stride for stride in (256, 64, 16, 4) if stride**2 < n / 2] if n > 300 else []
-    )
+    strides = [stride for stride in (512, 64, 8) if stride**2 < n / 2]
     starts, length, largest = np.zeros(1, dtype=int), n - 1, 0.0
     for stride in [*strides, 1]:
         ranks = np.minimum(
             starts[:, None] + np.arange(0, length + stride, stride), n - 1
         )
         excess = n * cdf(ordered[ranks]) - ranks
-        largest = max(largest, excess.max(), 1 - excess.min())
+        largest = max(largest, _largest_excess(excess))
+        if stride == 1 or 0 < n * mark < largest:
+            break
         bound = np.maximum(excess[:, 1:] - 1, -excess[:, :-1]) + stride
         starts, length = ranks[:, :-1][bound > max(largest, n * mark)], stride
-        if not starts.size or 0 < n * mark < largest:
+        if not starts.size:
             break
     return float(largest / n)
 
@@ -98,9 +120,9 @@ def pooled_cells(x: Array, marginal: Distribution) -> tuple[Array, Array, Array]
     Cells are pooled from zero upwards until each expects at least five units (a fifth
     of them, in a sample under 25). The last cell takes all that is left.
     """
-    least = min(_LEAST_EXPECTED, x.size / 5)
+    fewest = min(_LEAST_EXPECTED, x.size / 5)
     edges: Real = np.arange(100.0)
-    if marginal.sf(edges[-1]) * x.size > least:
+    if marginal.sf(edges[-1]) * x.size > fewest:
         # Counts this spread out are first cut at the percentiles of a like gamma.
         alpha = marginal.parameters.get("alpha", np.inf)
         shape = 1 / (1 / alpha + 1 / marginal.mean())
@@ -114,7 +136,7 @@ def pooled_cells(x: Array, marginal: Distribution) -> tuple[Array, Array, Array]
     for edge, below in zip(
         edges.tolist(), (x.size * marginal.cdf(edges)).tolist(), strict=True
     ):
-        if below - reached[-1] >= least and x.size - below >= least:
+        if below - reached[-1] >= fewest and x.size - below >= fewest:
             tops.append(edge)
             reached.append(below)
     cells = np.array([*tops, np.inf])
@@ -132,11 +154,13 @@ def distance(
 
     With a ``mark``, the value may tell no more than which side of it the data fall on.
     """
-    x, alike = sample.x, not np.ndim(sample.known)
+    x, alike = sample.x, not is_array(sample.known)
     if not isinstance(marginal, Counts):
-        if alike:
-            return "Kolmogorov-Smirnov", ks_distance(sample.ordered, marginal.cdf, mark)
-        return "Kolmogorov-Smirnov", ks_distance(np.sort(marginal.cdf(x)), np.asarray)
+        if alike and x.size > _FEW and not marginal.quick_cdf:
+            statistic = ks_distance(sample.ordered, marginal.cdf, mark)
+        else:
+            statistic = ks_from_all(marginal.cdf(x), mark)
+        return "Kolmogorov-Smirnov", statistic
     if alike:
         tops, observed, expected = pooled_cells(x, marginal)
         if tops.size < 4:

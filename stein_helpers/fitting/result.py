@@ -15,8 +15,10 @@ from ..losses import LossLike
 from ..models.base import Model
 from ..sample import Sample
 from ..special import INFINITE, Real
+from .bootstrap import bootstrap_test
 from .errors import likelihood_errors, moment_errors
-from .goodness import GoodnessOfFit, distance, plain_test
+from .estimate import estimate
+from .goodness import GoodnessOfFit, plain_test
 from .intervals import full_intervals
 from .report import describe
 from .solver import Maximum
@@ -43,10 +45,15 @@ class Fit:
     """
 
     model: Model
-    sample: Sample
+    _sample: Sample
     fixed: dict[str, float]
     method: str
     _maximum: Maximum | None = None
+
+    @cached_property
+    def sample(self) -> Sample:
+        """The data, with their units in the user's order."""
+        return self._sample.in_order()
 
     @property
     def n_fitted(self) -> int:
@@ -124,8 +131,6 @@ class Fit:
 
     def _peak(self) -> Maximum:
         """Return the likelihood's maximum, on which full intervals rest in any fit."""
-        from .estimate import fit_sample
-
         if self._maximum:
             return self._maximum
         by_likelihood = fit_sample(type(self.model), self.sample, self.fixed, "mle")
@@ -221,39 +226,16 @@ class Fit:
         n_resamples
             The number of bootstrap samples: 199 unless given.
         """
-        from .estimate import fit_sample
-
         check_choice(method, "method", ("bootstrap", "plain"))
-        marginal = self.model.mixture(self.sample.known)
         if method == "plain":
             if n_resamples is not None or rng is not None:
                 raise ValueError("The plain test takes neither n_resamples nor rng.")
+            marginal = self.model.mixture(self.sample.known)
             return plain_test(self.sample, marginal, self.n_fitted)
-
-        wanted = as_count(199 if n_resamples is None else n_resamples, "n_resamples")
+        count = as_count(199 if n_resamples is None else n_resamples, "n_resamples")
         generator = np.random.default_rng(rng)
-        test, observed = distance(self.sample, marginal)
-        # Counts can tie with the observed statistic, and a tie counts as far.
-        mark, done, as_far, redrawn = observed * (1 - 1e-9), 0, 0, 0
-        while done < wanted:
-            sample = self.sample.with_values(self.model.draw(self.sample, generator)[1])
-            try:
-                refit = fit_sample(type(self.model), sample, self.fixed, self.method)
-            except ValueError as error:
-                redrawn += 1
-                if redrawn > 20 * (done + 5):
-                    raise ValueError(
-                        "This fit cannot be tested, as its samples can hardly ever be "
-                        "refitted: its tail may be too heavy to simulate. The last "
-                        f"sample gave this error. {error}"
-                    ) from error
-                continue
-            done += 1
-            as_far += (
-                distance(sample, refit.model.mixture(sample.known), mark)[1] >= mark
-            )
-        return GoodnessOfFit(
-            test, observed, (1 + as_far) / (1 + wanted), wanted, redrawn
+        return bootstrap_test(
+            self.model, self.sample, self.fixed, self.method, count, generator
         )
 
     def plot(self) -> "Figure":
@@ -264,3 +246,11 @@ class Fit:
 
     def __repr__(self) -> str:
         return describe(self)
+
+
+def fit_sample(
+    family: type[Model], sample: Sample, fixed: dict[str, float], method: str
+) -> Fit:
+    """Fit a model to data that have been read and checked."""
+    model, maximum = estimate(family, sample, fixed, method)
+    return Fit(model, sample, fixed, method, maximum)

@@ -46,13 +46,15 @@ def free_coordinates(likelihood: Likelihood, point: Array) -> list[int]:
 
 def _newton_step(gradient: Array, hessian: Array, free: list[int]) -> Array:
     """Return Newton's step, turned uphill wherever the surface is not concave."""
-    gradient, information = gradient.take(free), -hessian.take(free, 0).take(free, 1)
-    _, solution, not_concave = dposv(information, gradient)
+    if len(free) < gradient.size:
+        step = np.zeros(gradient.size)
+        part = gradient.take(free), hessian.take(free, 0).take(free, 1)
+        step.put(free, _newton_step(*part, free))
+        return step
+    _, step, not_concave = dposv(-hessian, gradient)
     if not_concave:
-        curvature, axes = np.linalg.eigh(information)
-        solution = axes @ (gradient @ axes / np.maximum(np.abs(curvature), 1e-12))
-    step = np.zeros(len(hessian))
-    step.put(free, solution)
+        curvature, axes = np.linalg.eigh(hessian)
+        step = axes @ (gradient @ axes / np.maximum(np.abs(curvature), 1e-12))
     return step
 
 

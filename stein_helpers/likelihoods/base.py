@@ -6,11 +6,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..special import INFINITE, Array, Real
+from ..special import INFINITE, Array, greatest, least
 
 LOG_INFINITE = math.log(INFINITE)
-# Turns heights at -3, ..., 3 into the coefficients of the polynomial through them.
-_POLYNOMIAL = np.linalg.inv(np.vander(np.arange(-3, 4), increasing=True))
+_POWERS = np.arange(7.0)
+# These turn heights at -3, ..., 3 into the coefficients of the polynomial through them,
+# and into those of its slope, highest power first.
+_POLYNOMIAL = np.linalg.inv(np.vander(_POWERS - 3, increasing=True))
+_SLOPE = (_POWERS[:, None] * _POLYNOMIAL)[:0:-1].copy()
 
 
 class NoMaximumError(ValueError):
@@ -20,26 +23,22 @@ class NoMaximumError(ValueError):
 def peaks(heights: Array) -> list[int]:
     """Return the positions in a scan that neither neighbour exceeds."""
     rises = [True, *(heights[1:] > heights[:-1]).tolist(), False]
-    return [i for i in range(heights.size) if rises[i] and not rises[i + 1]]
+    return [i for i in range(heights.size) if rises[i] > rises[i + 1]]
 
 
 def vertex(curve: Array, heights: Array, i: int) -> Array:
     """Improve a peak of a scan by the polynomial through it and six neighbours."""
     if not 3 <= i < len(curve) - 3:
         return curve[i]
-    _, *coefficients = _POLYNOMIAL.dot(heights[i - 3 : i + 4]).tolist()
-    t = 0.0
+    coefficients, t = _SLOPE.dot(heights[i - 3 : i + 4]).tolist(), 0.0
     for _ in range(3):
         slope = curvature = 0.0
-        for power in range(6, 0, -1):
-            curvature = curvature * t + slope
-            slope = slope * t + power * coefficients[power - 1]
+        for coefficient in coefficients:
+            curvature, slope = curvature * t + slope, slope * t + coefficient
         if not curvature < -abs(slope):
             return curve[i]
         t -= slope / curvature
-    return np.dot([t**power for power in range(7)], _POLYNOMIAL).dot(
-        curve[i - 3 : i + 4]
-    )
+    return (t**_POWERS).dot(_POLYNOMIAL).dot(curve[i - 3 : i + 4])
 
 
 class Likelihood(ABC):
@@ -71,21 +70,21 @@ class Likelihood(ABC):
 
     def lift_zeros(
         self, values: Array, *, flat: bool
-    ) -> tuple[Array, Real, Real, Real]:
+    ) -> tuple[Array, float, float, float]:
         """Return the values with zeros made tiny; the least; the least real; the top.
 
         A zero is a tie with the origin. The stand-in is so far under the floor of the
         search that it acts as a zero would. If the density is ``flat`` near zero, a
         value 1e13 times under the median is a zero but for rounding.
         """
-        least, top = values.min(), values.max()
-        zero = 1e-13 * np.median(values) if flat and least < 1e-13 * top else 0
-        if least > zero:
-            return values, least, least, top
+        bottom, top = least(values), greatest(values)
+        zero = 1e-13 * np.median(values) if flat and bottom < 1e-13 * top else 0
+        if bottom > zero:
+            return values, bottom, bottom, top
         lowest = values.min(where=values > zero, initial=np.inf)
         self._log_resolution = math.log(lowest)
-        self.floor, least = math.log(lowest * 1e-9), lowest * 1e-18
-        return np.where(values > zero, values, least), least, lowest, top
+        self.floor, bottom = math.log(lowest * 1e-9), lowest * 1e-18
+        return np.where(values > zero, values, bottom), bottom, lowest, top
 
     def resolution(self) -> float:
         """Return the log rate that matches the data's precision, if they hold ties."""

@@ -6,16 +6,18 @@ The sum then changes only through the function's third derivative within a bin. 
 pass over the data is all that a fit of any size needs.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from ..special import Array, Real, blocks, is_array
+from ..special import Array, Real, blocks, greatest, is_array, least
 
 #: Samples up to this size are used as they are.
 SMALL = 400
-_TABULATED = 2000
+_TABULATED = 4000
+_MANY, _CELLS = 100_000, 32
 
 
 class Condensed(NamedTuple):
@@ -26,8 +28,45 @@ class Condensed(NamedTuple):
     weights: Array
     #: The sum of those values' sizes, if they have any.
     sizes: Real = None
-    #: The width of a bin; 0 if the points are exact.
-    width: float = 0.0
+    #: The largest curvature of a term for which the bins are fine enough.
+    sharpest: float = math.inf
+
+
+def _bin_sums(
+    place: Array, bins: int, weights: Real, sizes: Real, *, times_place: bool
+) -> Array:
+    """Sum by bin the weights, places and sizes; perhaps also the last two by place."""
+    terms = [weights, place if weights is None else place * weights]
+    if sizes is not None:
+        terms.append(sizes)
+    if times_place:
+        terms += [term * place for term in terms[1:]]
+    index = place.astype(np.intp)
+    return np.array([np.bincount(index, term, bins) for term in terms])
+
+
+def _merge_cells(sums: Array) -> Array:
+    """Return the sums by bin, taking each cell's values to be evenly spread."""
+    count = np.maximum(sums[0], 1)
+    cells = np.concatenate([sums, sums[1:] * (sums[1] / count)])
+    cells[len(sums)] += (count - 1) / 12
+    return cells.reshape(-1, _CELLS).dot(np.ones(_CELLS)).reshape(len(cells), -1)
+
+
+def _two_points(sums: Array) -> tuple[Array, Array, Real]:
+    """Return two places for each bin, with their weights and sizes."""
+    sums = sums.take(sums[0].nonzero()[0], axis=1)
+    sized = len(sums) > 3
+    count, first, second = sums[0], sums[1], sums[2 + sized]
+    mean = first / count
+    deviation = np.sqrt(np.maximum(second / count - mean * mean, 1e-8))
+    places = np.concatenate([mean - deviation, mean + deviation])
+    shares = None
+    if sized:
+        # A bin's size is shared between its points so as to keep its centre of mass.
+        size, tilt = sums[2], (sums[4] - mean * sums[2]) / deviation
+        shares = np.concatenate([size - tilt, size + tilt]) / 2
+    return places, np.concatenate([count, count]) / 2, shares
 
 
 def condense(
@@ -47,30 +86,21 @@ def condense(
     low, high = sorted(transform(np.array(extremes)).tolist())
     step *= min(1.0, (1e5 / values.size) ** 0.4)
     width = step * min(1.0, (high - low) / 8) or step
-    bins = int((high - low) / width) + 2
-    sums = np.zeros((3 if sizes is None else 5, bins))
+    bins, sharpest = int((high - low) / width) + 2, 0.1 / width**3
+    # For very many values it is quicker to cut each bin into cells, and sum no squares.
+    if cut := weights is None and values.size > _MANY and bins < 512:
+        bins, width = bins * _CELLS, width / _CELLS
+        sharpest = min(sharpest, 0.08 / (width**2 * math.sqrt(values.size)))
+    sums: Real = 0
     for block in blocks(values.size):
         place = transform(values[block])
         place -= low
         place *= 1 / width
-        index = place.astype(np.intp)
         weight = None if weights is None else weights[block]
-        weighted = place if weight is None else place * weight
-        terms = [weight, weighted, weighted * place]
-        if sizes is not None:
-            terms += [sizes[block], sizes[block] * place]
-        sums += [np.bincount(index, term, bins) for term in terms]
-
-    count, first, second, *sized = sums.compress(sums[0] > 0, axis=1)
-    mean = first / count
-    deviation = np.sqrt(np.maximum(second / count - mean * mean, 1e-8))
-    points = low + width * np.concatenate([mean - deviation, mean + deviation])
-    shares = None
-    if sized:
-        # A bin's size is shared between its points so as to keep its centre of mass.
-        tilt = (sized[1] - mean * sized[0]) / deviation
-        shares = np.concatenate([sized[0] - tilt, sized[0] + tilt]) / 2
-    return Condensed(points, np.concatenate([count, count]) / 2, shares, width)
+        size = None if sizes is None else sizes[block]
+        sums += _bin_sums(place, bins, weight, size, times_place=not cut)
+    places, counts, shares = _two_points(_merge_cells(sums) if cut else sums)
+    return Condensed(low + width * places, counts, shares, sharpest)
 
 
 def condense_positive(
@@ -93,26 +123,25 @@ def condense_positive(
 def tally(sizes: Real, n_units: float, step: float) -> Condensed:
     """Return the distinct positive sizes, and how many units have each.
 
-    Whole and half numbers of moderate size get an exact frequency table. Any others
-    are condensed, so the cost does not grow with the sizes.
+    Whole numbers of moderate size get an exact frequency table. Any others are
+    condensed, so the cost does not grow with the sizes.
     """
     if not is_array(sizes):
         return Condensed(np.array([sizes]), np.array([float(n_units)]))
-    largest = sizes.max()
-    table = np.zeros(int(2 * min(largest, _TABULATED)) + 1)
-    others = []
+    largest = greatest(sizes)
+    last = int(min(largest, _TABULATED))
+    table, others = np.zeros(last + 1), []
     for block in blocks(sizes.size):
-        doubled = 2 * sizes[block]
-        cells = np.floor(
-            doubled if largest <= _TABULATED else np.minimum(doubled, 2 * _TABULATED)
-        )
-        if np.count_nonzero(left := cells != doubled):
-            others.append(sizes[block][left])
+        part = sizes[block]
+        cells = np.floor(np.minimum(part, last) if largest > last else part)
+        if np.count_nonzero(left := cells != part):
+            others.append(part[left])
             cells[left] = 0
-        table += np.bincount(cells.astype(np.intp), None, table.size)
-    (used,) = table[1:].nonzero()
-    distinct, counts = (used + 1) / 2, table[1:][used]
+        table += np.bincount(cells.astype(np.intp), None, last + 1)
+    table[0] = 0
+    (used,) = table.nonzero()
+    distinct, counts = used.astype(float), table[used]
     if others:
         distinct = np.concatenate([distinct, *others])
         counts = np.concatenate([counts, np.ones(distinct.size - counts.size)])
-    return condense_positive(distinct, (distinct.min(), largest), step, weights=counts)
+    return condense_positive(distinct, (least(distinct), largest), step, weights=counts)

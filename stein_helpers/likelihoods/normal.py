@@ -1,22 +1,16 @@
-"""The likelihood of the normal models, in which T depends on μ and κ.
-
-A unit of j observations, with mean x̄ and sum of squares S, has ``k = j / 2`` and
-
-    T = S / 2 + ρ j (x̄ - μ)² / 2,    ρ = κ / (κ + j).
-
-With κ at its limit every unit has the mean μ.
-"""
+"""The likelihood of the normal models, and where to look for its peaks."""
 
 import math
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import digamma
 
-from ..special import INFINITE, Array, Real, is_array, log_gamma_ratio, trigamma
+from ..special import INFINITE, Array, Real, is_array
 from .base import LOG_INFINITE, Likelihood, NoMaximumError
 from .condense import SMALL, condense, tally
 from .gamma import GammaLikelihood
+from .normal_units import KAPPA, MU, ONE, RATE, SHAPE, NormalUnits
+from .shape_terms import ShapeTerms
 
 
 def _thinned(values: Array) -> Array:
@@ -68,6 +62,10 @@ class NormalLikelihood(Likelihood):
                 step,
             )
             self.offset = self.finest * np.sinh(points)
+        self.units = NormalUnits(self.offset, size / 2, self.half_squares, self.weights)
+        self.blocks = self.units.in_blocks()
+        self.shapes = ShapeTerms(self.sizes / 2, self.counts)
+        self.total_k = float(self.shapes.k.dot(self.counts))
         self.n_terms = self.offset.size
         self.rough_kappa = self._rough_kappa()
         self.floor = 2 * math.log(self.unit) + math.log(min(self.rough_kappa, 1)) - 30
@@ -91,67 +89,52 @@ class NormalLikelihood(Likelihood):
             "model cannot describe a spike of equal values: treat them separately."
         )
 
-    def _totals(self, position: Real, kappa: Real) -> tuple[Real, Real, Real]:
-        """Return each unit's T, with its ``x̄ - μ`` and ρ."""
-        gap = self.offset - self.unit * position
-        rho = kappa / (kappa + self.size)
-        return self.half_squares + (rho * self.size / 2) * gap * gap, gap, rho
-
-    def _value(self, alpha: Real, log_rate: Real, kappa: Real, logs: Array) -> Real:
-        k = self.sizes / 2
-        shapes = (
-            log_gamma_ratio(alpha, k) - k * log_rate - np.log1p(self.sizes / kappa) / 2
-        )
-        return shapes @ self.counts - ((alpha + self.size / 2) * logs) @ self.weights
+    def _value(self, alpha: Real, log_rate: Real, kappa: Real, logs: Real) -> Real:
+        value = self.shapes.value(alpha) - self.total_k * log_rate - logs
+        if "kappa" not in self.fixed:
+            value -= np.log1p(self.sizes / kappa).dot(self.counts) / 2
+        return value
 
     def value(self, points: Array) -> Array:
         log_alpha, log_rate, position, log_kappa = points[:, :, None]
-        kappa = np.exp(log_kappa)
-        logs = np.log1p(self._totals(position, kappa)[0] * np.exp(-log_rate))
-        return self._value(np.exp(log_alpha), log_rate, kappa, logs)
+        alpha, kappa = np.exp(log_alpha), np.exp(log_kappa)
+        total = self.units.totals(self.unit * position, kappa)[0]
+        logs = (alpha + self.units.k) * np.log1p(total * np.exp(-log_rate))
+        return self._value(alpha, points[1], kappa, logs.dot(self.weights))
 
     def derivatives(self, point: Array) -> tuple[float, Array, Array]:
-        alpha, rate, kappa = np.exp(point[[0, 1, 3]])
-        total, gap, rho = self._totals(point[2], kappa)
-        logs = np.log1p(total / rate)
-        shape = (alpha + self.size / 2) * self.weights
+        log_alpha, log_rate, position, log_kappa = point.tolist()
+        alpha, rate, kappa = np.exp([log_alpha, log_rate, log_kappa]).tolist()
+        free = "kappa" not in self.fixed
+        at = alpha, rate, self.unit * position, kappa
+        sums: Real = sum(block.sums(*at, by_kappa=free) for block in self.blocks)
+        logs, by_rate, by_mu, pull, *others = sums.tolist()
+        slope, bend = self.shapes.slopes(alpha)
 
-        # Each row is a derivative of log(1 + T/r): by log r, by μ, and by log κ.
-        inverse = 1 / (rate + total)
-        pull = rho * self.size * inverse
-        rows = np.array(
-            [
-                -total * inverse,
-                -self.unit * pull * gap,
-                (1 - rho) / 2 * pull * gap * gap,
-            ]
-        )
-        first = rows @ shape
-        mixed = (rows[1] * (1 - rho)) @ shape
-        second = [
-            -first,
-            [-first[1], self.unit**2 * (pull @ shape), mixed],
-            [-first[2], mixed, (rows[2] * (1 - 2 * rho)) @ shape],
+        # Derivatives are named after their coordinates: a, r, m and k.
+        scale = 2 * self.unit
+        a = alpha * (slope - logs[ONE])
+        r, m = by_rate[SHAPE] - self.total_k, scale * by_mu[SHAPE]
+        aa, rr = a + alpha * alpha * bend, by_rate[RATE] - by_rate[SHAPE]
+        ar, am = alpha * by_rate[ONE], alpha * scale * by_mu[ONE]
+        rm, mm = scale * by_mu[RATE] - m, scale * scale * (by_mu[MU] - pull[SHAPE] / 2)
+        k = ak = rk = mk = kk = 0.0
+        if free:
+            rise, mixed, slack = others
+            shrink = self.sizes / (kappa + self.sizes)
+            k = shrink.dot(self.counts) / 2 - rise[SHAPE]
+            ak, rk = -alpha * rise[ONE], rise[SHAPE] - rise[RATE]
+            mk = scale * (mixed[SHAPE] - rise[MU])
+            kk = (shrink * shrink).dot(self.counts) / 2 - k
+            kk += rise[KAPPA] - 2 * slack[SHAPE]
+        hessian = [
+            [aa, ar, am, ak],
+            [ar, rr, rm, rk],
+            [am, rm, mm, mk],
+            [ak, rk, mk, kk],
         ]
-        hessian = np.empty((4, 4))
-        hessian[1:, 1:] = (rows * shape) @ rows.T - second
-        hessian[0, 1:] = hessian[1:, 0] = -alpha * (rows @ self.weights)
-
-        k = self.sizes / 2
-        slope = (
-            digamma(alpha + k) - digamma(alpha)
-        ) @ self.counts - logs @ self.weights
-        curve = (trigamma(alpha + k) - trigamma(alpha)) @ self.counts
-        hessian[0, 0] = alpha * slope + alpha**2 * curve
-        shrink = self.sizes / (kappa + self.sizes)
-        hessian[3, 3] -= (shrink * (1 - shrink)) @ self.counts / 2
-        gradient = [
-            alpha * slope,
-            -k @ self.counts - first[0],
-            -first[1],
-            shrink @ self.counts / 2 - first[2],
-        ]
-        return self._value(alpha, point[1], kappa, logs), np.array(gradient), hessian
+        value = self._value(alpha, log_rate, kappa, logs[SHAPE])
+        return value, np.array([a, r, m, k]), np.array(hessian)
 
     def _rough_kappa(self) -> float:
         """Compare the spread between groups with that within, in a typical group."""
@@ -165,7 +148,7 @@ class NormalLikelihood(Likelihood):
 
     def _scan(self, position: float, kappa: float) -> list[Array]:
         """Return the peaks in ``(α, r)`` with μ and κ held still."""
-        total = self._totals(position, kappa)[0]
+        total = self.units.totals(self.unit * position, kappa)[0]
         total[total < math.exp(self.floor)] = 0
         fixed = {
             name: self.fixed[name] for name in self.names[:2] if name in self.fixed
@@ -175,7 +158,7 @@ class NormalLikelihood(Likelihood):
             self.size, total, fixed | {"v": 0.5}, 0.5, weights=weights
         )
         rest = [position, min(math.log(kappa), LOG_INFINITE)]
-        starts = [np.array([*start[:2], *rest]) for start in scan.starts()]
+        starts = [np.array([*start, *rest]) for start in scan.starts()]
         if "mu" in self.fixed and "kappa" in self.fixed:
             return starts
         # Once μ and κ move, a limit may stop being a peak: approach it from inside.

@@ -15,9 +15,10 @@ import numpy as np
 from scipy.special import gammainc, gammaln
 
 from ..incomplete_gamma import log_gammainc
-from ..special import Array, Real, is_array, log_gamma_kernel, log_gamma_ratio
+from ..special import INFINITE, Array, Real, greatest, is_array, log_gamma_kernel
 from .base import LOG_INFINITE, Likelihood, peaks, vertex
 from .condense import SMALL, condense, tally
+from .shape_terms import shape_terms
 
 _NUDGE = 2e-4  # The step in log α for differences, as P has no handy derivative in α.
 _NUDGES = np.array([[-_NUDGE], [0.0], [_NUDGE]])
@@ -34,7 +35,13 @@ class UniformLikelihood(Likelihood):
     ) -> None:
         super().__init__(fixed)
         self.sizes, self.counts, *_ = tally(size, largest.size, step)
-        self.observations = self.sizes.dot(self.counts)
+        self.n_units, self.observations = (
+            largest.size,
+            float(self.sizes.dot(self.counts)),
+        )
+        #: How far a height of the scan may be from the truth.
+        self._margin = 0.5 + 0.01 * self.observations
+        self.shapes = shape_terms(self.sizes, self.counts)
         largest, bottom, _, self.top = self.lift_zeros(largest, flat=True)
         if largest.size > SMALL:
             size, largest, weights = self._condensed(size, largest, bottom, 2 * step)
@@ -72,9 +79,9 @@ class UniformLikelihood(Likelihood):
         shape, cut = alpha + self.size, np.exp(log_rate) / self.largest
         log_kept = log_gammainc(shape, cut)
         hazard = np.exp(log_gamma_kernel(shape, cut) - log_kept)
-        whole = log_gamma_ratio(alpha, self.sizes) - self.sizes * log_rate
+        whole = self.shapes.value(alpha) - self.observations * log_rate[:, 0]
         return (
-            whole.dot(self.counts) + log_kept.dot(self.weights),
+            whole + log_kept.dot(self.weights),
             hazard.dot(self.weights) - self.observations,
             (hazard * (shape - cut - hazard)).dot(self.weights),
         )
@@ -84,17 +91,15 @@ class UniformLikelihood(Likelihood):
 
     def derivatives(self, point: Array) -> tuple[float, Array, Array]:
         if point[0] >= LOG_INFINITE:
-            return (
-                -self.observations * math.log(self.top),
-                np.zeros(2),
-                np.zeros((2, 2)),
-            )
+            value = self.shapes.value(INFINITE) - self.observations * point[1]
+            return value, np.zeros(2), np.zeros((2, 2))
         # Differences are taken along the ridge r ∝ α, where the surface is smoothest.
         values, slopes, curves = self._terms(point[0] + _NUDGES, point[1] + _NUDGES)
-        (before, value, after), d_rate, dd_rate = values.tolist(), slopes[1], curves[1]
+        (before, value, after), dd_rate = values.tolist(), curves.item(1)
+        earlier, d_rate, later = slopes.tolist()
         d_ridge = (after - before) / (2 * _NUDGE)
         dd_ridge = (after - 2 * value + before) / _NUDGE**2
-        cross = (slopes[2] - slopes[0]) / (2 * _NUDGE) - dd_rate
+        cross = (later - earlier) / (2 * _NUDGE) - dd_rate
         hessian = [[dd_ridge - 2 * cross - dd_rate, cross], [cross, dd_rate]]
         return value, np.array([d_ridge - d_rate, d_rate]), np.array(hessian)
 
@@ -105,27 +110,27 @@ class UniformLikelihood(Likelihood):
         """
         order = self.largest.argsort()[::-1]
         weights = self.weights[order]
-        above = weights.cumsum() - weights / 2
-        block = np.floor(2 * np.log(above / (above[-1] + weights[-1] - above)))
-        block = (block - block[0]).astype(np.intp)
+        above = np.add.accumulate(weights) - weights / 2
+        logits = np.log(above / (self.n_units - above))
+        block = (2 * logits + 50).astype(np.intp)
         count = np.bincount(block, weights)
-        used = count > 0
+        (used,) = count.nonzero()
+        count = count[used]
 
         def average(values: Array) -> Real:
-            return np.bincount(block, weights * values[order])[used] / count[used]
+            return np.bincount(block, weights * values[order])[used] / count
 
         size = average(self.size) if is_array(self.size) else self.size
-        return size, average(np.log(self.largest)), count[used]
+        return size, average(np.log(self.largest)), count
 
     def _first_guess(self, alpha: Array, log_largest: Array, count: Array) -> Array:
         """Guess log θ at each α. The constants are rules of thumb: Newton follows."""
         # The narrower the prior, the fewer units have a largest value above θ.
-        share = 0.45 / (0.6 + np.sqrt(alpha)) * (count.sum() / self.observations) ** 0.5
-        guess = np.interp(share * count.sum(), count.cumsum() - count / 2, log_largest)
+        root = np.sqrt(alpha)
+        above = 0.45 * self.n_units / (0.6 + self.n_units / self.observations * root)
+        guess = np.interp(above, np.add.accumulate(count) - count / 2, log_largest)
         # But the top unit must stay within the prior's reach, or P underflows.
-        reach = np.minimum(self.observations / alpha, 8 / np.sqrt(alpha)) * (
-            1 + 9 / alpha
-        )
+        reach = np.minimum(self.observations / alpha, 8 / root) * (1 + 9 / alpha)
         return np.maximum(guess, log_largest[0] - reach)
 
     def _profile(self, log_alpha: Array) -> tuple[Array, Array]:
@@ -134,23 +139,25 @@ class UniformLikelihood(Likelihood):
         alpha = np.exp(log_alpha)
         shape, longest = alpha[:, None] + size, 3 / np.sqrt(alpha)
         log_rate = log_alpha + self._first_guess(alpha, log_largest, count)
-        log_gamma = gammaln(shape)
-        for _ in range(2):
+        log_gamma, own = gammaln(shape), self.n_units * gammaln(alpha)
+        for _ in range(3):
             log_cut = log_rate[:, None] - log_largest
             cut = np.exp(log_cut)
-            log_kept = np.log(gammainc(shape, cut))
-            hazard = np.exp(shape * log_cut - cut - log_gamma - log_kept)
-            total, at = hazard.dot(count), log_rate
+            log_kept = np.log(gammainc(shape, cut)) + log_gamma
+            hazard = np.exp(shape * log_cut - cut - log_kept)
+            total = hazard.dot(count)
             # The log of the summed hazard is nearly linear in log r: a Newton step.
             step = np.log(total / self.observations) * total
             step /= (hazard * (cut + hazard - shape)).dot(count)
             step = np.fmax(np.fmin(step, longest), -longest)
-            log_rate = at + step
-        heights = (log_gamma + log_kept).dot(count) - count.sum() * gammaln(alpha)
-        heights -= self.observations * at
-        return log_rate, np.fmax(
-            heights + (total - self.observations) * step / 2, -np.inf
-        )
+            gain = (total - self.observations) * step / 2
+            heights = log_kept.dot(count) - own - self.observations * log_rate + gain
+            log_rate, heights = log_rate + step, np.fmax(heights, -np.inf)
+            # Stop once the steps are short wherever the height is close to the best.
+            close = heights + 3 * gain > greatest(heights) - self._margin
+            if gain.dot(close) < 0.03 * self.n_units:
+                break
+        return log_rate, heights
 
     def starts(self) -> list[Array]:
         """Scan α, and keep the peaks that come near the highest."""
@@ -164,16 +171,17 @@ class UniformLikelihood(Likelihood):
         log_alpha = np.arange(-3.5, min(2 * math.log(self.observations), 20))
         log_rate, heights = self._profile(log_alpha)
         curve = np.array([log_alpha, log_rate]).T
-        limit = self.moved(curve[-1], "alpha")
         at_limit = -self.observations * math.log(self.top)
         # With zeros, the start of the scan is the foot of their spike, not a peak.
         spike = self.floor > -math.inf
         found = [i for i in peaks(heights) if spike <= i < len(curve) - 1]
         if spike and not found and heights[len(curve) // 3 :].max() > at_limit:
             return []  # The whole profile is the spike's slope, and dwarfs the limit.
-        least = max([at_limit, *heights[found]]) - 0.5 - 0.01 * self.observations
+        least = max([at_limit, *map(heights.item, found)]) - self._margin
         starts = [vertex(curve, heights, i) for i in found if heights[i] > least]
-        return [*starts, limit] if at_limit > least else starts
+        if at_limit > least:
+            starts.append(self.moved(curve[-1], "alpha"))
+        return starts
 
     def resolves(self, point: Array) -> bool:
         return True

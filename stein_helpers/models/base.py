@@ -161,7 +161,7 @@ class Model(ABC):
         fixed = cls._checked(
             {n: value for n, value in given.items() if value is not None}
         )
-        sample = cls.read(x, groups, options, nan_policy)
+        sample = cls.read(x, groups, options, nan_policy=nan_policy, any_order=True)
         return fit_sample(cls, sample, fixed, method)
 
     # What fitting, studies and plots call.
@@ -171,6 +171,12 @@ class Model(ABC):
     def names(cls) -> tuple[str, ...]:
         """Return the names of the hyperparameters."""
         return tuple(field.name for field in fields(cls))
+
+    @classmethod
+    @cache
+    def standard(cls) -> Self:
+        """Return the model whose hyperparameters are all 1."""
+        return cls(**dict.fromkeys(cls.names(), 1.0))
 
     @classmethod
     def _checked(cls, params: dict[str, Any]) -> dict[str, float]:
@@ -190,9 +196,7 @@ class Model(ABC):
         return cls.known_default if known is None else known
 
     @classmethod
-    def read(
-        cls, x: Any, groups: Any, options: dict[str, Any], nan_policy: str | None = None
-    ) -> Sample:
+    def read(cls, x: Any, groups: Any, options: dict[str, Any], **how: Any) -> Sample:
         """Check data against this model's support and options."""
         return read_sample(
             x,
@@ -200,7 +204,7 @@ class Model(ABC):
             known=cls._known(options),
             known_name=cls.known_name,
             groups=groups,
-            nan_policy=nan_policy,
+            **how,
         )
 
     def mixture(self, known: Real) -> Distribution:
@@ -308,16 +312,20 @@ class Model(ABC):
     @classmethod
     def from_rate(cls, named: dict[str, float], fixed: dict[str, float]) -> Self:
         """Build the model from hyperparameters named as a likelihood does."""
-        named = named | {"beta": cls.prior_family.swap_rate(named["rate"])} | fixed
-        return cls(**{name: named[name] for name in cls.names()})
+        # The others are valid already, and checking them again would slow a small fit.
+        beta = fixed.get("beta") or cls.prior_family.swap_rate(named["rate"])
+        model, named = cls.__new__(cls), named | {"beta": as_number(beta, "beta")}
+        for name in cls.names():
+            vars(model)[name] = named[name]
+        return model
 
     @classmethod
     def likelihood(
         cls, sample: Sample, fixed: dict[str, float], step: float
     ) -> Likelihood:
         """Return the likelihood to maximise, on data condensed to bins of ``step``."""
-        k, total = cls(alpha=1.0, beta=1.0).evidence(sample)
-        return GammaLikelihood(k, total, cls.with_rate(fixed) | {"v": 1.0}, step)
+        k, total = cls.standard().evidence(sample)
+        return GammaLikelihood(k, total, cls.with_rate(fixed), step)
 
     @classmethod
     def moment_equations(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..distributions import BetaPrime, Distribution, Gamma, InverseGamma
+from ..likelihoods import GammaLikelihood, Likelihood
 from ..sample import Sample
 from ..special import Array, Real
 from .base import Model
@@ -29,7 +30,7 @@ class ChiSquareInverseGamma(Model):
         return Gamma.from_rate(known / 2, known / (2 * theta))
 
     def statistics(self, x: Array, known: Real) -> tuple[Real, Real]:
-        return known / 2, known / 2 * x
+        return known / 2, known * x / 2
 
     def spread_marginal(self, known: Real) -> Distribution:
         return BetaPrime(a=known / 2, b=self.alpha, scale=2 / (known * self.beta))
@@ -41,3 +42,12 @@ class ChiSquareInverseGamma(Model):
     @classmethod
     def check_fittable(cls, sample: Sample, fixed: dict[str, float]) -> None:
         sample.refuse_zeros("a variance of zero")
+
+    @classmethod
+    def likelihood(
+        cls, sample: Sample, fixed: dict[str, float], step: float
+    ) -> Likelihood:
+        # The degrees of freedom, unlike their halves, fit in a frequency table.
+        df, total = sample.total(sample.known), sample.total(sample.known * sample.x)
+        total /= 2
+        return GammaLikelihood(df, total, cls.with_rate(fixed) | {"v": 0.5}, step)

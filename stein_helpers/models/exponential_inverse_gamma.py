@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ..distributions import BetaPrime, Distribution, Gamma, InverseGamma
+from ..distributions import Distribution, Gamma, InverseGamma, Lomax
 from ..special import Array, Real
 from .base import Model
 
@@ -27,7 +27,7 @@ class ExponentialInverseGamma(Model):
         return 1.0, x
 
     def spread_marginal(self, known: Real) -> Distribution:
-        return BetaPrime(a=1.0, b=self.alpha, scale=1 / self.beta)
+        return Lomax.unchecked(a=1.0, b=self.alpha, scale=1 / self.beta)
 
     @classmethod
     def unbiased_power(cls, x: Array, known: Real, order: int) -> Array:

@@ -11,7 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 from ..distributions import BetaPrime, Distribution
-from ..likelihoods import GammaLikelihood, Likelihood
+from ..likelihoods import FreeShapeLikelihood, GammaLikelihood, Likelihood
 from ..sample import Sample
 from ..special import INFINITE, Array, Real
 from .base import Model
@@ -52,9 +52,7 @@ class FreeShapeModel(Model):
                 "The values are constant (to six digits), so they say nothing of the "
                 "shape v. Hold it fixed, as in fit(x, v=2)."
             )
-        if sample.has_replicates and np.allclose(
-            sample.x, sample.spread(sample.largest()), rtol=1e-6, atol=0
-        ):
+        if sample.has_replicates and sample.replicates_agree(1e-6):
             raise ValueError(
                 "The values within every group are equal (to six digits), so v cannot "
                 "be estimated. Remove the duplicates, or hold v fixed."
@@ -64,13 +62,14 @@ class FreeShapeModel(Model):
     def likelihood(
         cls, sample: Sample, fixed: dict[str, float], step: float
     ) -> Likelihood:
-        terms = cls(alpha=1.0, beta=1.0, v=1.0).statistics(sample.x, None)[1]
-        total, within = sample.total(terms), 0.0
-        if "v" not in fixed and sample.has_replicates:
-            within = np.log(terms).sum() - sample.sizes @ np.log(total)
-        return GammaLikelihood(
-            sample.sizes, total, cls.with_rate(fixed), step, within=within
-        )
+        terms = cls.standard().statistics(sample.x, None)[1]
+        total, named = sample.total(terms), cls.with_rate(fixed)
+        if "v" in fixed:
+            return GammaLikelihood(sample.sizes, total, named, step)
+        within = 0.0
+        if sample.has_replicates:
+            within = np.log(terms).sum() - sample.sizes.dot(np.log(total))
+        return FreeShapeLikelihood(sample.sizes, total, named, step, within)
 
     @classmethod
     def moment_equations(

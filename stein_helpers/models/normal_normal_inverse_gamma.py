@@ -54,7 +54,7 @@ class NormalNormalInverseGamma(NormalModel):
                 "With one value per unit, kappa and beta cannot be told apart. Pass "
                 "kappa=, or pass groups= with several values in some groups."
             )
-        if np.array_equal(sample.x, sample.spread(sample.largest())):
+        if sample.replicates_agree(0):
             raise ValueError(
                 "The values within every group are ties, so there is no variance to "
                 "estimate. Remove the duplicates and pass kappa=."

@@ -87,9 +87,9 @@ def test_condensing_costs_no_likelihood(case, shapes, monkeypatch):
 
 
 def test_a_frequency_table_keeps_huge_and_fractional_sizes():
-    table = condense.tally(np.array([2.5, 1e12, 2.5, 0.3, 2000]), 5, 1 / 8)
+    table = condense.tally(np.array([2, 1e12, 2, 0.3, 2000]), 5, 1 / 8)
     assert dict(zip(table.points, table.weights, strict=True)) == {
-        2.5: 2,
+        2: 2,
         1e12: 1,
         0.3: 1,
         2000: 1,
