@@ -19,7 +19,7 @@ _SCORES = np.arange(-3.0, 4.5)  # Normal scores of the quantiles first tried as 
 _STEP = 1 / 24
 _GRID = np.arange(-78, 79) * _STEP
 _NODES = expit(np.pi * np.sinh(_GRID))
-_WEIGHTS = _STEP * np.pi * np.cosh(_GRID) * _NODES * _NODES[::-1]
+_LOG_WEIGHTS = np.log(_STEP * np.pi * np.cosh(_GRID) * _NODES * _NODES[::-1])
 
 
 def by_block(
@@ -63,8 +63,8 @@ def _rule(posterior: PositiveDistribution, edges: Array) -> tuple[Array, Array]:
     edges = np.sort(edges)[:, :, None]
     widths = np.diff(edges, axis=1)
     theta = np.exp(edges[:, :-1] + widths * _NODES).reshape(len(edges), -1)
-    weights = (widths * _WEIGHTS).reshape(theta.shape)
-    return theta, posterior.logpdf(theta) + np.log(theta) + np.log(weights)
+    log_weights = (np.log(widths) + _LOG_WEIGHTS).reshape(theta.shape)
+    return theta, log_weights + posterior.log_density_of_log(theta)
 
 
 def _integral(
@@ -140,9 +140,23 @@ def _minimise(objective: Callable[[Array, Array], Array], grid: Array) -> Array:
     rows, logs = np.arange(len(grid)), np.log(np.clip(grid, 1e-300, 1e300))
     unit = np.minimum(logs[:, -1] - logs[:, 0], 1)
 
+    # SciPy asks again for heights that are known, and each is costly.
+    known: list[tuple[Array, Array]] = []
+
     def height(t: Array, rows: Array) -> Array:
-        values = objective(np.exp(logs[rows, :1] + (t * unit[rows])[:, None]), rows)
-        return np.nan_to_num(values, nan=1e300, posinf=1e300)
+        values = np.full(t.size, np.nan)
+        for places, heights in known:
+            values = np.where(places[rows] == t, heights[rows], values)
+        if (new := np.isnan(values)).any():
+            part = rows[new]
+            action = np.exp(logs[part, :1] + (t[new] * unit[part])[:, None])
+            values[new] = np.nan_to_num(
+                objective(action, part), nan=1e300, posinf=1e300
+            )
+            places, heights = np.full((2, len(grid)), np.nan)
+            places[rows], heights[rows] = t, values
+            known.append((places, heights))
+        return values
 
     steps = (logs - logs[:, :1]) / unit[:, None] + 1e-6 * np.arange(logs.shape[1])
     best = 1 + np.argmin([height(t, rows) for t in steps.T[1:-1]], axis=0)

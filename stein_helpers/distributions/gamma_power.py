@@ -71,6 +71,11 @@ class GammaPower(PositiveDistribution):
         inside = np.where(g == np.inf, -np.inf, inside)
         return on_positive_axis(x, inside, at_zero if self.power == 1 else -np.inf)
 
+    def log_density_of_log(self, theta: Array) -> Real:
+        """Return the log density of log θ, without the checks that ``logpdf`` makes."""
+        g = np.minimum(self.rate * theta ** (1 / self.power), 1e300)
+        return log_gamma_kernel(self.alpha, g) - np.log(abs(self.power))
+
     def _cdf(self, x: Array) -> Real:
         return (gammainc if self.power > 0 else gammaincc)(
             self.alpha, self._to_gamma(x)

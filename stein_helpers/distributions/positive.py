@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ..special import Real
+from ..special import Array, Real
 from .base import Continuous
 
 
@@ -35,6 +35,10 @@ class PositiveDistribution(Continuous):
     @abstractmethod
     def size_biased(self) -> Self:
         """Return the distribution with density ``θ pdf(θ) / E[θ]``."""
+
+    def log_density_of_log(self, theta: Array) -> Real:
+        """Return the log density of log θ, at positive and finite values of θ."""
+        return self.logpdf(theta) + np.log(theta)
 
     def log_laplace(self, c: float) -> Real:
         """Return ``log E[exp(-c θ)]``, or NaN where no closed form gives it."""
