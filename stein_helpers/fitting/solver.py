@@ -104,7 +104,8 @@ def climb(
 def _highest(likelihood: Likelihood, found: list[Peak | None]) -> Peak | None:
     def merit(peak: Peak) -> float:
         # A limit wins a tie: it is the simpler model.
-        return peak.value - _NEGLIGIBLE * len(free_coordinates(likelihood, peak.point))
+        tie = _NEGLIGIBLE + likelihood.rounding
+        return peak.value - tie * len(free_coordinates(likelihood, peak.point))
 
     regular = [peak for peak in found if peak]
     return regular[0] if len(regular) == 1 else max(regular, key=merit, default=None)

@@ -56,6 +56,8 @@ class Likelihood(ABC):
     n_terms: int
     #: Below this log rate the prior has collapsed onto tied values.
     floor: float = -math.inf
+    #: The rounding error in the value at a limit, where that can be large.
+    rounding: float = 0.0
     _log_resolution: float = -math.inf
 
     def __init__(self, fixed: dict[str, float]) -> None:

@@ -64,6 +64,8 @@ class GammaLikelihood(Likelihood):
             self.sizes, self.sized = v * self.sizes, v * self.sized
             self.total_size *= v
         self.shapes = shape_terms(self.sizes, self.counts)
+        # At the limit each unit's k log r, some 70 k, cancels between two terms.
+        self.rounding = 3e-14 * self.total_size
         self.n_terms = self.totals.size + self.sizes.size
 
     def _condense(
@@ -163,7 +165,7 @@ class GammaLikelihood(Likelihood):
 
     def starts(self) -> list[Array]:
         curve, heights = self._scan()
-        found, nearly_best = peaks(heights), greatest(heights) - 0.01
+        found, nearly_best = peaks(heights), greatest(heights) - 0.01 - self.rounding
         starts = [vertex(curve, heights, i) for i in found]
         for name, end in self._ends().items():
             if end % heights.size in found or heights[end] > nearly_best:

@@ -329,3 +329,16 @@ def test_a_moment_fit_has_no_full_interval_where_v_is_not_estimable():
 def test_a_fit_with_nothing_to_estimate_does_not_blame_the_tail():
     fit = sh.ExponentialInverseGamma.fit([1, 5], alpha=9, beta=1, method="moments")
     assert "too heavy" not in repr(fit)
+
+
+@pytest.mark.parametrize("mean", [1e6, 1e8, 1e10, 1e12])
+@pytest.mark.parametrize("n", [10, 1000])
+def test_rounding_does_not_hide_the_point_prior_of_huge_counts(mean, n):
+    scores = stats.norm.ppf((np.arange(n) + 0.5) / n)
+    for spread in np.linspace(0.2, 0.95, 8):
+        x = np.round(mean + spread * mean**0.5 * scores)
+        assert sh.PoissonGamma.fit(x).boundary == "point prior"
+    # Counts this large are normal, so the likelihood matches their variance.
+    x = np.round(mean + 10 * mean**0.5 * scores)
+    alpha = x.mean() ** 2 / (x.var() - x.mean())
+    assert sh.PoissonGamma.fit(x).params["alpha"] == pytest.approx(alpha, rel=0.02)
