@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from .checks import POSITIVE, Domain, as_floats, as_parameter, refuse
 from .grouping import as_labels, by_appearance, close_gaps, small_integers
 from .sample import Sample
 from .special import Array, Real, greatest, is_array, least
+
+_SINGLE = (float, Number, str, bytes)
 
 
 def read_sample(
@@ -32,7 +35,7 @@ def read_sample(
     values = _column(x, "x")
     if index is None and known is not None:
         index = _shared_index(known, known_name, groups)
-    if type(known) is float or np.isscalar(known) or getattr(known, "shape", 0) == ():
+    if isinstance(known, _SINGLE) or getattr(known, "shape", None) == ():
         known = as_parameter(known, known_name)
     elif known is not None:
         known = _column(aligned(known, known_name, index), known_name)

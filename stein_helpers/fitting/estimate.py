@@ -38,8 +38,8 @@ def estimate(
             f"A prior describes how units differ, so a fit needs at least two {noun}: "
             f"got {sample.n_units}."
         )
-    for name in fixed.keys() - {"beta", *family.locations}:
-        if fixed[name] > LARGEST_SHAPE:
+    for name, value in fixed.items():
+        if value > LARGEST_SHAPE and name not in ("beta", *family.locations):
             raise ValueError(f"A fit can hold {name} fixed up to {LARGEST_SHAPE:g}.")
     magnitude = max(map(abs, sample.extremes))
     if magnitude and not 1 / LARGEST_VALUE <= magnitude <= LARGEST_VALUE:

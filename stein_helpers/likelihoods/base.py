@@ -22,8 +22,9 @@ class NoMaximumError(ValueError):
 
 def peaks(heights: Array) -> list[int]:
     """Return the positions in a scan that neither neighbour exceeds."""
-    rises = [True, *(heights[1:] > heights[:-1]).tolist(), False]
-    return [i for i in range(heights.size) if rises[i] > rises[i + 1]]
+    rises = np.zeros(heights.size + 1, bool)
+    rises[0], rises[1:-1] = True, heights[1:] > heights[:-1]
+    return (rises[:-1] > rises[1:]).nonzero()[0].tolist()
 
 
 def vertex(curve: Array, heights: Array, i: int) -> Array:
@@ -114,11 +115,12 @@ class Likelihood(ABC):
 
     def parameters(self, point: Array) -> dict[str, float]:
         """Return the hyperparameters at a point."""
-        values = (
-            INFINITE if t >= LOG_INFINITE else math.exp(t) for t in point.tolist()
-        )
-        named = dict(zip(self.names, values, strict=True))
-        return named | {"rate": math.exp(point[1])} | self.fixed
+        named = {}
+        for name, t in zip(self.names, point.tolist(), strict=True):
+            named[name] = (
+                math.exp(t) if t < LOG_INFINITE or name == "rate" else INFINITE
+            )
+        return named | self.fixed
 
     def slopes(self, point: Array) -> dict[str, float]:
         """Return each hyperparameter's derivative with respect to its coordinate."""

@@ -103,7 +103,12 @@ class FreeShapeLikelihood(GammaLikelihood):
             v = self._best_v(ratio, *sums)
             alpha = ratio * v
         curve = np.array([np.log(alpha), log_rate, np.log(v)]).T
-        return curve, self._value(alpha, v, *sums)
+        if not greatest(alpha + v) * self.total_size < 1e10:
+            return curve, self._value(alpha, v, *sums)
+        # The textbook form is quicker, and its digits suffice here.
+        shapes = ShapeTerms(v[:, None] * self.sizes, self.counts)
+        heights = shapes.rough_value(alpha[:, None]) - self.total_size * gammaln(v)
+        return curve, heights - alpha * sums[0] + v * (self.within - sums[1])
 
     def _ends(self) -> dict[str, int]:
         # Replicates that differ rule out v's limit.

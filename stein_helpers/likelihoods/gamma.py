@@ -63,9 +63,10 @@ class GammaLikelihood(Likelihood):
         if v := fixed.get("v"):
             self.sizes, self.sized = v * self.sizes, v * self.sized
             self.total_size *= v
-        self.shapes = shape_terms(self.sizes, self.counts)
+        if "v" not in self.names:
+            self.shapes = shape_terms(self.sizes, self.counts)
         # At the limit each unit's k log r, some 70 k, cancels between two terms.
-        self.rounding = 3e-14 * self.total_size
+        self.rounding = 1e-13 * self.total_size
         self.n_terms = self.totals.size + self.sizes.size
 
     def _condense(

@@ -16,6 +16,7 @@ from ..special import Array, Real, blocks, is_array
 #: The columns of ``NormalUnits.sums``: factors of 1, of α + k, and of α + k times the
 #: log's slope in each of r, μ and κ.
 ONE, SHAPE, RATE, MU, KAPPA = range(5)
+_BLOCK = 4096
 
 
 class NormalUnits(NamedTuple):
@@ -28,9 +29,9 @@ class NormalUnits(NamedTuple):
 
     def in_blocks(self) -> list["NormalUnits"]:
         """Cut the units into parts that are small enough for the processor's cache."""
-        if not is_array(self.k):
+        if not is_array(self.k) or self.mean.size <= _BLOCK:
             return [self]
-        parts = blocks(self.mean.size, 4096)
+        parts = blocks(self.mean.size, _BLOCK)
         return [NormalUnits(*(column[part] for column in self)) for part in parts]
 
     def totals(self, mu: Real, kappa: Real) -> tuple[Real, Real, Real]:
