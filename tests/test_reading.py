@@ -253,3 +253,50 @@ def test_a_part_of_a_posterior_keeps_its_labels():
     posterior = sh.PoissonGamma(alpha=2, beta=1).posterior(COUNTS, groups=LABELS)
     assert sh.summarize(posterior[1:3]).to_frame().index.tolist() == ["a", "c"]
     assert posterior["a"].alpha == 124
+
+
+NUMBERED = np.array([3, 3, 0, 0, 5, 1, 5, 1, 4, 4, 2, 2])
+
+
+@every_model
+@pytest.mark.filterwarnings("ignore::stein_helpers.InfiniteLossWarning")
+@pytest.mark.parametrize(
+    "groups",
+    [
+        NUMBERED,
+        NUMBERED.tolist(),
+        3 * NUMBERED + 1,
+        NUMBERED - 2,
+        NUMBERED + 10**15,
+        NUMBERED.astype(np.uint8),
+        NUMBERED.astype(np.uint64),
+        pd.Series(NUMBERED, name="site"),
+        pd.Series(NUMBERED, dtype="Int64"),
+        pl.Series("site", NUMBERED),
+    ],
+    ids=range(10),
+)
+def test_numbers_label_groups_as_text_does(family, options, groups):
+    text = family.fit(COUNTS, groups=[f"g{label}" for label in groups], **options)
+    fit = family.fit(COUNTS, groups=groups, **options)
+    table = fit.table(interval="plug-in")
+    assert [f"g{label}" for label in table.index] == text.table().index.tolist()
+    assert table.index.name == getattr(groups, "name", None)
+    np.testing.assert_allclose(table, text.table(interval="plug-in"), rtol=1e-7)
+    pvalues = (f.goodness_of_fit(n_resamples=5, rng=1).pvalue for f in (fit, text))
+    assert len(set(pvalues)) == 1
+
+
+def test_a_fit_does_not_see_later_changes_to_its_groups():
+    groups = NUMBERED.copy()
+    fit = sh.PoissonGamma.fit(COUNTS, groups=groups)
+    groups[:] = 0
+    assert fit.posterior().labels.tolist() == [3, 0, 5, 1, 4, 2]
+
+
+def test_equal_values_in_the_first_group_alone_are_no_obstacle():
+    x, groups = [4, 4, *COUNTS], ["z", "z", *LABELS]
+    for family in (sh.GammaGamma, sh.NormalNormalInverseGamma):
+        assert family.fit(x, groups=groups).log_likelihood == pytest.approx(
+            family.fit(x[::-1], groups=groups[::-1]).log_likelihood
+        )

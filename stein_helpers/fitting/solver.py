@@ -16,6 +16,7 @@ Derivatives = Callable[[Array], tuple[float, Array, Array]]
 # Bin widths for condensing. The first is nearly always fine enough.
 _STEPS = [8.0**-power for power in range(1, 6)]
 _LONGEST_STEP = 3.0
+_LOG_HUGE = math.log(1e5)
 _LAST_STEP = 5e-4  # Newton's method squares the error, so one this short is the last.
 _NEGLIGIBLE = 1e-6  # A difference in log-likelihood that is no more than rounding.
 
@@ -111,6 +112,15 @@ def _highest(likelihood: Likelihood, found: list[Peak | None]) -> Peak | None:
     return regular[0] if len(regular) == 1 else max(regular, key=merit, default=None)
 
 
+def _or_limit(likelihood: Likelihood, peak: Peak) -> Peak:
+    """Compare a huge shape with its limit: rounding can stop a climb on its way."""
+    for name in likelihood.reachable:
+        if _LOG_HUGE < peak.point[likelihood.names.index(name)] < LOG_INFINITE:
+            limit = climb(likelihood, likelihood.moved(peak.point, name))
+            peak = _highest(likelihood, [peak, limit]) or peak
+    return peak
+
+
 @np.errstate(all="ignore")
 def maximise(build: Callable[[float], Likelihood]) -> Maximum:
     """Return the likelihood that ``build(step)`` makes, and its best regular peak."""
@@ -128,7 +138,7 @@ def maximise(build: Callable[[float], Likelihood]) -> Maximum:
                 "separately, record the data more finely, or hold alpha fixed at a "
                 "larger value."
             )
-        point = best.point
+        point = _or_limit(likelihood, best).point
         if likelihood.resolves(point):
             break
     return Maximum(likelihood, point)

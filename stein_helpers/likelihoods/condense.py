@@ -88,7 +88,9 @@ def condense(
     width = step * min(1.0, (high - low) / 8) or step
     bins, sharpest = int((high - low) / width) + 2, 0.1 / width**3
     # For very many values it is quicker to cut each bin into cells, and sum no squares.
-    if cut := weights is None and values.size > _MANY and bins < 512:
+    # That moves each size to the mean of its cell, which only small ones can bear.
+    cut = weights is None and values.size > _MANY and bins < 512
+    if cut := cut and (sizes is None or sizes.dot(sizes) < 500 * sizes.size):
         bins, width = bins * _CELLS, width / _CELLS
         sharpest = min(sharpest, 0.08 / (width**2 * math.sqrt(values.size)))
     sums: Real = 0

@@ -43,6 +43,7 @@ class UniformLikelihood(Likelihood):
         self._margin = 0.5 + 0.01 * self.observations
         self.shapes = shape_terms(self.sizes, self.counts)
         largest, bottom, _, self.top = self.lift_zeros(largest, flat=True)
+        self.sharpest = math.inf
         if largest.size > SMALL:
             size, largest, weights = self._condensed(size, largest, bottom, 2 * step)
         else:
@@ -57,12 +58,14 @@ class UniformLikelihood(Likelihood):
         margin = 1 / self.observations
 
         def part(values: Array) -> tuple[Array, Array]:
-            return condense(
+            points, weights, _, sharpest = condense(
                 values,
                 lambda x: np.log(self.top / x - (1 - margin)),
                 (bottom, self.top),
                 step,
-            )[:2]
+            )
+            self.sharpest = min(sharpest, self.sharpest)
+            return points, weights
 
         if is_array(size):
             distinct = np.unique(size)
@@ -140,7 +143,7 @@ class UniformLikelihood(Likelihood):
         shape, longest = alpha[:, None] + size, 3 / np.sqrt(alpha)
         log_rate = log_alpha + self._first_guess(alpha, log_largest, count)
         log_gamma, own = gammaln(shape), self.n_units * gammaln(alpha)
-        for _ in range(3):
+        for _ in range(2):
             log_cut = log_rate[:, None] - log_largest
             cut = np.exp(log_cut)
             log_kept = np.log(gammainc(shape, cut)) + log_gamma
@@ -153,9 +156,10 @@ class UniformLikelihood(Likelihood):
             gain = (total - self.observations) * step / 2
             heights = log_kept.dot(count) - own - self.observations * log_rate + gain
             log_rate, heights = log_rate + step, np.fmax(heights, -np.inf)
-            # Stop once the steps are short wherever the height is close to the best.
+            # One short step will do wherever the height is close to the best, unless
+            # the best is the spike that zeros make.
             close = heights + 3 * gain > greatest(heights) - self._margin
-            if gain.dot(close) < 0.03 * self.n_units:
+            if gain.dot(close) < 0.03 * self.n_units and self.floor == -math.inf:
                 break
         return log_rate, heights
 
@@ -183,8 +187,18 @@ class UniformLikelihood(Likelihood):
             starts.append(self.moved(curve[-1], "alpha"))
         return starts
 
+    def restarts(self, best: Array | None) -> list[Array]:
+        """If every climb collapsed, try many α: zeros can hide a peak from the scan."""
+        if best is not None or self.fixed:
+            return []
+        log_alpha = np.arange(-2.0, 4, 0.5)
+        return list(np.array([log_alpha, self._profile(log_alpha)[0]]).T)
+
     def resolves(self, point: Array) -> bool:
-        return True
+        # Bins narrow towards the top value, which an outlier puts far from the prior.
+        log_alpha, log_rate = point.tolist()
+        below_top = -math.expm1(min(log_rate - log_alpha - math.log(self.top), 0))
+        return math.exp(log_alpha) * below_top**3 < self.sharpest
 
     def moved(self, point: Array, limit: str, target: float = LOG_INFINITE) -> Array:
         if target < LOG_INFINITE:

@@ -342,3 +342,22 @@ def test_rounding_does_not_hide_the_point_prior_of_huge_counts(mean, n):
     x = np.round(mean + 10 * mean**0.5 * scores)
     alpha = x.mean() ** 2 / (x.var() - x.mean())
     assert sh.PoissonGamma.fit(x).params["alpha"] == pytest.approx(alpha, rel=0.02)
+
+
+def test_rounding_does_not_hide_the_limit_of_large_normal_groups():
+    rng = np.random.default_rng(1)
+    for _ in range(40):
+        groups = rng.zipf(1.5, 3000)
+        fit = sh.NormalNormalInverseGamma.fit(rng.normal(size=3000), groups=groups)
+        # So few values cannot tell a shape of ten million from an infinite one.
+        assert not 1e7 < fit.params["alpha"] < np.inf
+
+
+@pytest.mark.parametrize("alpha", [0.25, 0.3, 0.35, 0.4])
+def test_zeros_do_not_hide_the_uniform_models_peak_at_a_small_shape(alpha):
+    marginal = sh.UniformInverseGamma(alpha=alpha, beta=1).marginal
+    x = marginal.ppf((np.arange(300) + 0.5) / 300)
+    x = np.round(x / np.quantile(x, 0.14) / 2)
+    assert np.mean(x == 0) == pytest.approx(0.14, abs=0.005)
+    fit = sh.UniformInverseGamma.fit(x)
+    assert fit.params["alpha"] == pytest.approx(alpha, rel=0.2)

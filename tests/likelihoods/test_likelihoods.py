@@ -1,11 +1,15 @@
 """Each speed-up against the plain formula that it stands for."""
 
+import tracemalloc
+
+import mpmath as mp
 import numpy as np
 import pytest
 from statsmodels.tools.numdiff import approx_fprime, approx_hess3
 
-from benchmarks.cases import CASES
-from stein_helpers.likelihoods import condense, normal, uniform
+import stein_helpers as sh
+from benchmarks.cases import BY_NAME, CASES
+from stein_helpers.likelihoods import condense, normal, shape_terms, uniform
 
 
 def build(case, n):
@@ -94,3 +98,81 @@ def test_a_frequency_table_keeps_huge_and_fractional_sizes():
         0.3: 1,
         2000: 1,
     }
+
+
+@pytest.mark.parametrize(
+    ("k", "kind"),
+    [
+        ([1, 2, 7], shape_terms.WholeShapeTerms),
+        ([3], shape_terms.WholeShapeTerms),
+        ([1, 2.5, 7], shape_terms.ShapeTerms),
+        ([1, 2, 4000], shape_terms.ShapeTerms),
+    ],
+)
+@pytest.mark.parametrize("alpha", [0.01, 2.7, 900.0])
+def test_shape_terms_match_log_gammas(k, kind, alpha):
+    counts = [4, 1, 3][: len(k)]
+    terms = shape_terms.shape_terms(np.array(k, float), np.array(counts, float))
+    assert type(terms) is kind
+
+    def exact(a):
+        pairs = zip(k, counts, strict=True)
+        return sum(c * (mp.loggamma(a + j) - mp.loggamma(a)) for j, c in pairs)
+
+    with mp.workdps(40):
+        rise = float(exact(mp.mpf(alpha)) - exact(mp.mpf(1)))
+        slopes = [float(mp.diff(exact, alpha, order)) for order in (1, 2)]
+    assert terms.value(alpha) - terms.value(1.0) == pytest.approx(rise)
+    assert terms.rough_value(alpha) - terms.rough_value(1.0) == pytest.approx(rise)
+    assert terms.slopes(alpha) == pytest.approx(slopes)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [c for c in CASES if not c.name.startswith(("N-", "U-"))],
+    ids=lambda case: case.name,
+)
+def test_the_scans_quick_heights_are_the_likelihoods(case):
+    likelihood = build(case, 200)[0]
+    curve, heights = likelihood._scan()
+    assert np.ptp(heights - likelihood.value(curve.T)) < 1e-3
+
+
+@pytest.mark.parametrize(
+    "name", ["G-G", "N-IG", "U-IG", "P-G, exposure", "Variances, own df"]
+)
+@pytest.mark.parametrize("data", ["clean", "rounded", "outlier"])
+def test_cells_cost_no_likelihood(name, data, monkeypatch):
+    case = BY_NAME[name]
+    _, x, options = case.simulate(120_000, (3.7, 2.3), np.random.default_rng(3))
+    if data == "rounded":
+        x = np.ceil(10 * x) / 10
+    elif data == "outlier":
+        x[0] = 1e6
+    in_cells = case.family.fit(x, **options).log_likelihood
+    monkeypatch.setattr(condense, "_MANY", np.inf)
+    plain = case.family.fit(x, **options).log_likelihood
+    assert in_cells == pytest.approx(plain, abs=1e-4)
+
+
+def test_an_outlier_does_not_coarsen_the_uniform_models_bins(monkeypatch):
+    x = sh.UniformInverseGamma(alpha=60, beta=1 / 60).simulate(20_000, rng=1)[1]
+    x[0] = 300
+    condensed = sh.UniformInverseGamma.fit(x).log_likelihood
+    monkeypatch.setattr(uniform, "SMALL", np.inf)
+    exact = sh.UniformInverseGamma.fit(x).log_likelihood
+    assert condensed == pytest.approx(exact, abs=1e-4)
+
+
+def test_a_huge_count_takes_no_more_memory_than_a_small_one():
+    counts = np.random.default_rng(1).negative_binomial(2.3, 0.3, 1_000_000)
+
+    def peak(last):
+        counts[-1] = last
+        tracemalloc.start()
+        sh.PoissonGamma.fit(counts)
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return used
+
+    assert peak(10**12) < 1.05 * peak(10) < 1.5 * counts.nbytes
