@@ -45,7 +45,9 @@ class UniformLikelihood(Likelihood):
         largest, bottom, _, self.top = self.lift_zeros(largest, flat=True)
         self.sharpest = math.inf
         if largest.size > SMALL:
-            size, largest, weights = self._condensed(size, largest, bottom, 2 * step)
+            # Terms are costly here, so bins are as wide as the standard errors allow.
+            step *= 2 if largest.size <= 10_000 else 1
+            size, largest, weights = self._condensed(size, largest, bottom, step)
         else:
             weights = np.ones(largest.size)
         self.size, self.largest, self.weights = size, largest, weights
