@@ -5,11 +5,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from .cases import CASES, Case
+from stein_helpers.special import Array
+
+from .cases import BY_NAME, CASES, Case
 from .timing import cpu_time, duration
 
 #: How many samples are timed at each size.
-SAMPLES = {100: 12, 10_000: 5, 1_000_000: 2}
+SAMPLES = {100: 20, 10_000: 12, 1_000_000: 3}
 
 
 def _compare(case: Case, n: int, rng: np.random.Generator) -> tuple[float, float]:
@@ -24,17 +26,38 @@ def _compare(case: Case, n: int, rng: np.random.Generator) -> tuple[float, float
     return ours, theirs
 
 
+def _ratio(ours: float, theirs: float) -> str:
+    return f"{theirs / ours:,.{int(theirs < 20 * ours)}f}x ({duration(ours)})"
+
+
 def fit_speed(rng: np.random.Generator) -> pd.DataFrame:
     """Return the peer's total time over ours, and our mean time."""
     rows = []
     for case in CASES:
         row = {"fit": case.name, "peer": case.peer_name}
         for n, count in SAMPLES.items():
-            ours, theirs = np.mean(
-                [_compare(case, n, rng) for _ in range(count)], axis=0
-            )
-            row[f"n = {n:,}"] = (
-                f"{theirs / ours:,.{int(theirs < 10 * ours)}f}x ({duration(ours)})"
-            )
+            times = [_compare(case, n, rng) for _ in range(count)]
+            row[f"n = {n:,}"] = _ratio(*np.mean(times, axis=0))
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def _sums_alone(x: Array, groups: Array) -> tuple[Array, Array]:
+    return np.bincount(groups), np.bincount(groups, x)
+
+
+def grouped_ceiling(rng: np.random.Generator) -> pd.DataFrame:
+    """Return the ratio that a fit would reach if it only counted and summed."""
+    rows = []
+    for name in ("G-G", "Exp-IG", "N-IG", "N-NIG", "U-IG", "P-G"):
+        case, row = BY_NAME[f"{name}, groups"], {"fit": name}
+        for n, count in list(SAMPLES.items())[1:]:
+            times = []
+            for _ in range(count):
+                _, x, options = case.simulate(n, tuple(rng.uniform(1.5, 6, 2)), rng)
+                sums = partial(_sums_alone, x.astype(float), options["groups"])
+                peer = partial(case.fit_peer, x, options)
+                times.append([cpu_time(sums)[0], cpu_time(peer)[0]])
+            row[f"n = {n:,}"] = _ratio(*np.mean(times, axis=0))
         rows.append(row)
     return pd.DataFrame(rows)

@@ -3,6 +3,7 @@
 import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ import stein_helpers as sh
 from stein_helpers.special import Array
 from stein_helpers.studies.published import MODELS, SIZES
 
-from .cases import BY_NAME, CASES, Case
+from .cases import BY_NAME, CASES
 from .timing import cpu_time, duration
 
 Call = Callable[[], Any]
@@ -49,15 +50,12 @@ def _fit_tests(rng: np.random.Generator) -> Iterator[Pair]:
     ours, theirs = partial(statistics, model.goodness_of_fit), partial(statistics, peer)
     np.testing.assert_allclose(ours(), theirs(), rtol=1e-10)
     yield "Plain KS test, 20 samples of 10⁴", ours, "kstest", theirs
-    for name, family in (
-        ("G-G", stats.betaprime),
-        ("Exp-IG", stats.lomax),
-        ("N-IG", stats.t),
-    ):
+    peers = {"G-G": stats.betaprime, "Exp-IG": stats.lomax, "N-IG": stats.t}
+    for (name, family), n in product(peers.items(), (100, 1000, 10_000)):
         case, known = BY_NAME[name], {} if family is stats.t else {"loc": 0}
-        x = case.simulate(1000, (3.7, 2.3), rng)[1]
+        x = case.simulate(n, (3.7, 2.3), rng)[1]
         yield (
-            f"Bootstrap test, {name}, n = 1,000",
+            f"Bootstrap test, {name}, n = {n:,}",
             partial(case.family.fit(x).goodness_of_fit, rng=rng),
             "goodness_of_fit",
             partial(
@@ -125,11 +123,11 @@ def _tables(rng: np.random.Generator) -> Iterator[Pair]:
 
 
 def _huge_counts(rng: np.random.Generator) -> Pair:
-    small = rng.negative_binomial(2.3, 0.3, 100_000)
+    small = rng.negative_binomial(2.3, 0.3, 10_000_000)
     ten, huge = (
         partial(sh.PoissonGamma.fit, np.append(small, last)) for last in (10, 10**12)
     )
-    return "fit, 10⁵ counts and one of 10¹²", huge, "with one of 10", ten
+    return "fit, 10⁷ counts and one of 10¹²", huge, "with one of 10", ten
 
 
 def targets(rng: np.random.Generator) -> pd.DataFrame:
@@ -155,16 +153,23 @@ def targets(rng: np.random.Generator) -> pd.DataFrame:
     )
 
 
-def _peak_memory(case: Case, rng: np.random.Generator) -> float:
-    _, x, options = case.simulate(10_000_000, (3.7, 2.3), rng)
+def _peak_memory(call: Call) -> int:
     tracemalloc.start()
-    case.family.fit(x, **options)
+    call()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return peak / (x.nbytes * (2 if case.extra else 1))
+    return peak
 
 
 def memory(rng: np.random.Generator) -> pd.DataFrame:
     """Return the peak memory of a fit to 10⁷ values, over the size of its input."""
-    rows = [[case.name, f"{_peak_memory(case, rng):.1f}x"] for case in CASES]
+    rows = []
+    for case in CASES:
+        _, x, options = case.simulate(10_000_000, (3.7, 2.3), rng)
+        peak = _peak_memory(partial(case.family.fit, x, **options))
+        rows.append([case.name, f"{peak / (x.nbytes * (2 if case.extra else 1)):.1f}x"])
+    name, huge, baseline, ten = _huge_counts(rng)
+    rows.append(
+        [name, f"{_peak_memory(huge) / _peak_memory(ten):.2f}x that {baseline}"]
+    )
     return pd.DataFrame(rows, columns=["fit", "peak memory"])
