@@ -26,8 +26,8 @@ class Distribution(ABC):
     labels: Any = field(default=None, init=False)
     #: The parameters that may be other than positive.
     domains: ClassVar[dict[str, Domain]] = {}
-    #: Whether the cdf costs too little for a search to gain by avoiding it.
-    quick_cdf: ClassVar[bool] = False
+    #: Whether the cdf and the draws need only logs and powers, and so cost little.
+    elementary: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         for name, value in self.parameters.items():

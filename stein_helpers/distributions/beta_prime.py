@@ -72,7 +72,7 @@ class BetaPrime(Continuous):
 class Lomax(BetaPrime):
     """The beta-prime with ``a = 1``: ``b log(1 + x / scale)`` is exponential."""
 
-    quick_cdf = True
+    elementary = True
 
     def _cdf(self, x: Array) -> Real:
         return -np.expm1(-self.b * np.log1p(self._odds(x)))

@@ -14,8 +14,9 @@ def _resamples(
     model: Model, design: Sample, count: int, rng: np.random.Generator
 ) -> list[Sample]:
     """Return samples from the model, with the same groups and exposures or df."""
-    if design.codes is None:
-        draws = model.mixture(design.known).rvs((count, design.x.size), rng=rng)
+    marginal = model.mixture(design.known)
+    if design.codes is None and marginal.elementary:
+        draws = marginal.rvs((count, design.x.size), rng=rng)
     else:
         draws = [model.draw(design, rng)[1] for _ in range(count)]
     return [design.with_values(x) for x in np.asarray(draws, float)]
@@ -34,7 +35,7 @@ def bootstrap_test(
     # Counts can tie with the observed statistic, and a tie counts as far.
     mark, done, as_far, redrawn = observed * (1 - 1e-9), 0, 0, 0
     while done < wanted:
-        # Doing one kind of work for many resamples in a row is a fifth quicker.
+        # Doing one kind of work for many resamples in a row keeps it in the cache.
         count, refits = min(wanted - done, 1 + _AT_ONCE // sample.x.size), []
         for resample in _resamples(model, sample, count, rng):
             try:

@@ -156,7 +156,7 @@ def distance(
     """
     x, alike = sample.x, not is_array(sample.known)
     if not isinstance(marginal, Counts):
-        if alike and x.size > _FEW and not marginal.quick_cdf:
+        if alike and x.size > _FEW and not marginal.elementary:
             statistic = ks_distance(sample.ordered, marginal.cdf, mark)
         else:
             statistic = ks_from_all(marginal.cdf(x), mark)
