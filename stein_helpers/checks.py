@@ -45,9 +45,8 @@ class Domain:
             return math.nan, math.nan
         # The extremes settle the usual case without a temporary array.
         low, high = least(values), greatest(values)
-        if self.whole and not integers and _has_fractions(values.ravel()):
-            low = math.nan
-        if self.lowest <= low <= high <= self.highest:
+        fractions = self.whole and not integers and _has_fractions(values.ravel())
+        if self.lowest <= low <= high <= self.highest and not fractions:
             return low, high
         require = partial(refuse, values=values, name=name, index=index)
         require(np.isnan(values), rule="must not be missing", advice=advice)

@@ -12,7 +12,7 @@ from .grouping import as_labels, by_appearance, close_gaps, small_integers
 from .sample import Sample
 from .special import Array, Real, greatest, is_array, least
 
-_SINGLE = (float, Number, str, bytes)
+_SINGLE = (Number, str, bytes)
 
 
 def read_sample(
@@ -46,7 +46,7 @@ def read_sample(
     sample = Sample(values, known, labels=index, index=index)
     if groups is not None:
         groups = aligned(groups, "groups", index)
-        sample = _grouped(sample, groups, any_order and nan_policy != "omit")
+        _add_groups(sample, groups, any_order and nan_policy != "omit")
 
     def check(x: Array, known: Real) -> tuple[float, float]:
         extremes = domain.check(x, "x", advice=advice, index=index, integers=integers)
@@ -72,21 +72,20 @@ def read_sample(
     return sample
 
 
-def _grouped(sample: Sample, groups: Any, any_order: bool) -> Sample:
+def _add_groups(sample: Sample, groups: Any, any_order: bool) -> None:
     """Give each observation the number of its group."""
     labels, name = as_labels(groups), getattr(groups, "name", None)
     _check_length(labels.shape, "groups", sample.x)
     numbers = small_integers(labels) if any_order else None
     if numbers is None:
         sample.codes, sample.labels = by_appearance(labels, name)
-        return sample
+        return
     # Finding the order of first appearance takes longer than the rest of a fit.
     sample.codes, sample.labels = numbers.astype(np.intp, copy=False), None
     sample.renumber = partial(by_appearance, numbers, name)
     if not least(sample.sizes):
         used = sample.sizes > 0
         sample.codes, sample.sizes = close_gaps(sample.codes, used), sample.sizes[used]
-    return sample
 
 
 def _common(known: Real) -> Real:

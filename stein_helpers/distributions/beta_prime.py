@@ -1,6 +1,6 @@
 """The ratio of two gamma variables, and Student's t, whose square is such a ratio."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -69,9 +69,11 @@ class BetaPrime(Continuous):
             return self.scale * self.a / np.maximum(self.b - 1, 0)
 
 
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Lomax(BetaPrime):
     """The beta-prime with ``a = 1``: ``b log(1 + x / scale)`` is exponential."""
 
+    a: Real = field(default=1.0, init=False)
     elementary = True
 
     def _cdf(self, x: Array) -> Real:

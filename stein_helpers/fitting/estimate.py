@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..checks import check_choice
+from ..likelihoods import Likelihood
 from ..models.base import Model
 from ..sample import Sample
-from ..special import INFINITE
+from ..special import INFINITE, Array
 from .solver import Maximum, maximise
 
 #: Squares, and products with the stand-in for infinity, must stay within a double.
 LARGEST_VALUE = 1e100
-LARGEST_SHAPE = 1e20
+SMALLEST_SHAPE, LARGEST_SHAPE = 1e-300, 1e20
 
 
 class Estimate(NamedTuple):
@@ -39,8 +40,12 @@ def estimate(
             f"got {sample.n_units}."
         )
     for name, value in fixed.items():
-        if value > LARGEST_SHAPE and name not in ("beta", *family.locations):
-            raise ValueError(f"A fit can hold {name} fixed up to {LARGEST_SHAPE:g}.")
+        is_shape = name not in ("beta", *family.locations)
+        if is_shape and not SMALLEST_SHAPE <= value <= LARGEST_SHAPE:
+            raise ValueError(
+                f"A fit can hold {name} fixed up to {LARGEST_SHAPE:g}, and down to "
+                f"{SMALLEST_SHAPE:g}."
+            )
     magnitude = max(map(abs, sample.extremes))
     if magnitude and not 1 / LARGEST_VALUE <= magnitude <= LARGEST_VALUE:
         raise ValueError(
@@ -54,12 +59,18 @@ def estimate(
 def _by_likelihood(
     family: type[Model], sample: Sample, fixed: dict[str, float]
 ) -> Estimate:
-    maximum = maximise(partial(family.likelihood, sample, fixed))
-    model = family.from_rate(maximum.likelihood.parameters(maximum.point), fixed)
-    if model.alpha >= INFINITE:
+    def model_at(likelihood: Likelihood, point: Array) -> Model:
+        model = family.from_rate(likelihood.parameters(point), fixed)
+        if model.alpha < INFINITE:
+            return model
         # The point prior has a closed form, which is exact where condensing is not.
-        model = model.with_point_prior(model.pooled(sample))
-    return Estimate(model, maximum)
+        return model.with_point_prior(model.pooled(sample))
+
+    maximum = maximise(
+        partial(family.likelihood, sample, fixed),
+        lambda likelihood, point: model_at(likelihood, point).log_marginal(sample),
+    )
+    return Estimate(model_at(*maximum), maximum)
 
 
 def _by_moments(

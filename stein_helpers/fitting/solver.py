@@ -1,7 +1,7 @@
 """Find the highest maximum of a likelihood: Newton's method from every peak."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from ..likelihoods.base import LOG_INFINITE
 from ..special import Array
 
 Derivatives = Callable[[Array], tuple[float, Array, Array]]
+Exact = Callable[[Likelihood, Array], float]
 
 # Bin widths for condensing. The first is nearly always fine enough.
 _STEPS = [8.0**-power for power in range(1, 6)]
@@ -45,17 +46,21 @@ def free_coordinates(likelihood: Likelihood, point: Array) -> list[int]:
     ]
 
 
-def _newton_step(gradient: Array, hessian: Array, free: list[int]) -> Array:
+def _uphill(gradient: Array, hessian: Array) -> Array:
     """Return Newton's step, turned uphill wherever the surface is not concave."""
-    if len(free) < gradient.size:
-        step = np.zeros(gradient.size)
-        part = gradient.take(free), hessian.take(free, 0).take(free, 1)
-        step.put(free, _newton_step(*part, free))
-        return step
     _, step, not_concave = dposv(-hessian, gradient)
     if not_concave:
         curvature, axes = np.linalg.eigh(hessian)
         step = axes @ (gradient @ axes / np.maximum(np.abs(curvature), 1e-12))
+    return step
+
+
+def _newton_step(gradient: Array, hessian: Array, free: list[int]) -> Array:
+    """Return a step in the free coordinates alone."""
+    if len(free) == gradient.size:
+        return _uphill(gradient, hessian)
+    step = np.zeros(gradient.size)
+    step.put(free, _uphill(gradient.take(free), hessian.take(free, 0).take(free, 1)))
     return step
 
 
@@ -71,7 +76,8 @@ def climb(
     free = free_coordinates(likelihood, point)
     value, gradient, hessian = derivatives(point)
     for _ in range(200):
-        if (1 in free and point[1] < likelihood.floor) or not math.isfinite(value):
+        collapsed = 1 in free and point[1] < likelihood.floor
+        if collapsed or point[0] > likelihood.ceiling or not math.isfinite(value):
             return None
         if not free:
             break
@@ -102,28 +108,38 @@ def climb(
     return Peak(value, point)
 
 
-def _highest(likelihood: Likelihood, found: list[Peak | None]) -> Peak | None:
+def _highest(likelihood: Likelihood, found: Sequence[Peak | None]) -> Peak | None:
     def merit(peak: Peak) -> float:
         # A limit wins a tie: it is the simpler model.
-        tie = _NEGLIGIBLE + likelihood.rounding
-        return peak.value - tie * len(free_coordinates(likelihood, peak.point))
+        return peak.value - _NEGLIGIBLE * len(free_coordinates(likelihood, peak.point))
 
     regular = [peak for peak in found if peak]
     return regular[0] if len(regular) == 1 else max(regular, key=merit, default=None)
 
 
-def _or_limit(likelihood: Likelihood, peak: Peak) -> Peak:
-    """Compare a huge shape with its limit: rounding can stop a climb on its way."""
+def _settle(
+    likelihood: Likelihood, best: Peak, found: list[Peak | None], exact: Exact
+) -> Peak:
+    """Choose between the best peak and any that rounding may have put behind it."""
+    rivals = [p for p in found if p and p.value >= best.value - likelihood.rounding]
+    # Rounding can also stop a climb on its way to a limit.
     for name in likelihood.reachable:
-        if _LOG_HUGE < peak.point[likelihood.names.index(name)] < LOG_INFINITE:
-            limit = climb(likelihood, likelihood.moved(peak.point, name))
-            peak = _highest(likelihood, [peak, limit]) or peak
-    return peak
+        huge = _LOG_HUGE < best.point[likelihood.names.index(name)] < LOG_INFINITE
+        if huge and (limit := climb(likelihood, likelihood.moved(best.point, name))):
+            rivals.append(limit)
+    if len(rivals) < 2:
+        return best
+    if likelihood.rounding > _NEGLIGIBLE:
+        rivals = [Peak(exact(likelihood, point), point) for _, point in rivals]
+    return _highest(likelihood, rivals) or best
 
 
 @np.errstate(all="ignore")
-def maximise(build: Callable[[float], Likelihood]) -> Maximum:
-    """Return the likelihood that ``build(step)`` makes, and its best regular peak."""
+def maximise(build: Callable[[float], Likelihood], exact: Exact) -> Maximum:
+    """Return the likelihood that ``build(step)`` makes, and its best regular peak.
+
+    ``exact`` gives the log-likelihood at a point slowly, but to its last digits.
+    """
     for step in _STEPS:
         likelihood = build(step)
         found = [climb(likelihood, start) for start in likelihood.starts()]
@@ -138,7 +154,7 @@ def maximise(build: Callable[[float], Likelihood]) -> Maximum:
                 "separately, record the data more finely, or hold alpha fixed at a "
                 "larger value."
             )
-        point = _or_limit(likelihood, best).point
+        point = _settle(likelihood, best, found, exact).point
         if likelihood.resolves(point):
             break
     return Maximum(likelihood, point)

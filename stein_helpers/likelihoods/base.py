@@ -57,6 +57,8 @@ class Likelihood(ABC):
     n_terms: int
     #: Below this log rate the prior has collapsed onto tied values.
     floor: float = -math.inf
+    #: Above this log α a climb is heading for a limit that has been ruled out.
+    ceiling: float = math.inf
     #: The rounding error in the value at a limit, where that can be large.
     rounding: float = 0.0
     _log_resolution: float = -math.inf

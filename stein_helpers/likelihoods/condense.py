@@ -18,6 +18,7 @@ from ..special import Array, Real, blocks, greatest, is_array, least
 SMALL = 400
 _TABULATED = 4000
 _MANY, _CELLS = 100_000, 32
+_MOST_CELLS = 2**14  # More would not stay in the cache.
 
 
 class Condensed(NamedTuple):
@@ -45,6 +46,16 @@ def _bin_sums(
     return np.array([np.bincount(index, term, bins) for term in terms])
 
 
+def _worth_cutting(n: int, bins: int, sizes: Array | None) -> bool:
+    """Tell whether to cut each bin into cells, whose means save summing squares.
+
+    That moves each size to the mean of its cell, which only small sizes can bear.
+    """
+    if n <= _MANY or bins * _CELLS >= _MOST_CELLS:
+        return False
+    return sizes is None or sizes.dot(sizes) / n < 500
+
+
 def _merge_cells(sums: Array) -> Array:
     """Return the sums by bin, taking each cell's values to be evenly spread."""
     count = np.maximum(sums[0], 1)
@@ -56,15 +67,17 @@ def _merge_cells(sums: Array) -> Array:
 def _two_points(sums: Array) -> tuple[Array, Array, Real]:
     """Return two places for each bin, with their weights and sizes."""
     sums = sums.take(sums[0].nonzero()[0], axis=1)
-    sized = len(sums) > 3
-    count, first, second = sums[0], sums[1], sums[2 + sized]
+    if len(sums) == 3:
+        (count, first, second), size = sums, None
+    else:
+        count, first, size, second, size_by_place = sums
     mean = first / count
     deviation = np.sqrt(np.maximum(second / count - mean * mean, 1e-8))
     places = np.concatenate([mean - deviation, mean + deviation])
     shares = None
-    if sized:
+    if size is not None:
         # A bin's size is shared between its points so as to keep its centre of mass.
-        size, tilt = sums[2], (sums[4] - mean * sums[2]) / deviation
+        tilt = (size_by_place - mean * size) / deviation
         shares = np.concatenate([size - tilt, size + tilt]) / 2
     return places, np.concatenate([count, count]) / 2, shares
 
@@ -86,13 +99,13 @@ def condense(
     low, high = sorted(transform(np.array(extremes)).tolist())
     step *= min(1.0, (1e5 / values.size) ** 0.4)
     width = step * min(1.0, (high - low) / 8) or step
-    bins, sharpest = int((high - low) / width) + 2, 0.1 / width**3
-    # For very many values it is quicker to cut each bin into cells, and sum no squares.
-    # That moves each size to the mean of its cell, which only small ones can bear.
-    cut = weights is None and values.size > _MANY and bins < 512
-    if cut := cut and (sizes is None or sizes.dot(sizes) < 500 * sizes.size):
+    bins, root = int((high - low) / width) + 2, math.sqrt(values.size)
+    # These bounds keep the loss in log-likelihood under about 1e-4. They allow for the
+    # third and fourth moments within a bin, and for the second within a cell.
+    sharpest = min(0.1 / width**3, 0.7 / (width**4 * root))
+    if cut := weights is None and _worth_cutting(values.size, bins, sizes):
         bins, width = bins * _CELLS, width / _CELLS
-        sharpest = min(sharpest, 0.08 / (width**2 * math.sqrt(values.size)))
+        sharpest = min(sharpest, 0.08 / (width**2 * root))
     sums: Real = 0
     for block in blocks(values.size):
         place = transform(values[block])

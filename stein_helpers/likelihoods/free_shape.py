@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import digamma, gammaln
 
 from ..special import Array, Real, greatest, trigamma
-from .gamma import REACH, GammaLikelihood
+from .gamma import REACH, ROUNDING, GammaLikelihood
 from .shape_terms import ShapeTerms
 
 
@@ -39,6 +39,12 @@ class FreeShapeLikelihood(GammaLikelihood):
         self.within = within
         #: How far replicates are from equal shares of T: 0 if there are none.
         self.deviance = -within - (self.sizes * np.log(self.sizes)).dot(self.counts)
+
+    def _is_exponential(self, size: Real) -> bool:
+        return False
+
+    def _mean_k(self, point: Array) -> float:
+        return math.exp(point[2]) * super()._mean_k(point)
 
     def _value(self, alpha: Real, v: Real, by_alpha: Real, by_v: Real) -> Real:
         k = v[..., None] * self.sizes
@@ -79,11 +85,11 @@ class FreeShapeLikelihood(GammaLikelihood):
         a few rounds of substitution settle it.
         """
         c, j = ratio[:, None], self.sizes
-        least = (c * np.log1p(j / c) + j * np.log1p(c / j)).dot(self.counts)
-        deviance = ratio * by_alpha + by_v - least + self.deviance
-        deviance = np.maximum(deviance, 1e-14 * least)
+        lowest = (c * np.log1p(j / c) + j * np.log1p(c / j)).dot(self.counts)
+        deviance = ratio * by_alpha + by_v - lowest + self.deviance
+        deviance = np.maximum(deviance, 1e-14 * lowest)
         v = self.total_size / (2 * deviance)
-        multiples = np.concatenate([c, c / c, c + j], axis=1)
+        multiples = np.concatenate([c, np.ones_like(c), c + j], axis=1)
         counts = np.concatenate([[self.n_units, self.total_size], -self.counts])
         for _ in range(3):
             v = _scaled_gap(multiples * v[:, None]).dot(counts) / deviance
@@ -104,6 +110,7 @@ class FreeShapeLikelihood(GammaLikelihood):
             alpha = ratio * v
         curve = np.array([np.log(alpha), log_rate, np.log(v)]).T
         if not greatest(alpha + v) * self.total_size < 1e10:
+            self.rounding = ROUNDING * self.total_size * greatest(np.minimum(alpha, v))
             return curve, self._value(alpha, v, *sums)
         # The textbook form is quicker, and its digits suffice here.
         shapes = ShapeTerms(v[:, None] * self.sizes, self.counts)

@@ -8,6 +8,7 @@ where r is the prior's rate.
 """
 
 import math
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -15,10 +16,12 @@ import numpy as np
 from ..special import Array, Real, greatest, is_array
 from .base import Likelihood, peaks, vertex
 from .condense import condense_positive, tally
-from .shape_terms import shape_terms
+from .shape_terms import ShapeTerms, shape_terms
 
 #: A peak further than this from the data, in log r, is no better than the limit.
 REACH = 10.0
+#: The error per unit of k at a limit, where terms of some 70 k cancel.
+ROUNDING = 1e-13
 
 
 class GammaLikelihood(Likelihood):
@@ -63,19 +66,27 @@ class GammaLikelihood(Likelihood):
         if v := fixed.get("v"):
             self.sizes, self.sized = v * self.sizes, v * self.sized
             self.total_size *= v
-        if "v" not in self.names:
-            self.shapes = shape_terms(self.sizes, self.counts)
-        # At the limit each unit's k log r, some 70 k, cancels between two terms.
-        self.rounding = 1e-13 * self.total_size
+        self.rounding = ROUNDING * self.total_size
         self.n_terms = self.totals.size + self.sizes.size
+
+    @cached_property
+    def shapes(self) -> ShapeTerms:
+        """The terms that depend on α alone."""
+        return shape_terms(self.sizes, self.counts)
+
+    def _is_exponential(self, size: Real) -> bool:
+        """Tell whether every k is 1, so that the density of T is flat near zero."""
+        return not is_array(size) and self.fixed.get("v", 1) * size == 1
+
+    def _mean_k(self, point: Array) -> float:
+        return self.total_size / self.n_units
 
     def _condense(
         self, size: Real, total: Array, weights: Array | None, step: float
     ) -> None:
         """Keep values of T, how many units each stands for, and their summed sizes."""
-        exponential = not is_array(size) and self.fixed.get("v", 1) * size == 1
         total, bottom, self.lowest, self.highest = self.lift_zeros(
-            total, flat=exponential and "v" not in self.names
+            total, flat=self._is_exponential(size)
         )
         self.totals, self.units, sized, sharpest = condense_positive(
             total,
@@ -174,5 +185,4 @@ class GammaLikelihood(Likelihood):
         return starts
 
     def resolves(self, point: Array) -> bool:
-        mean_k = math.exp(sum(point.tolist()[2:])) * self.total_size / self.n_units
-        return bool(min(math.exp(point[0]), mean_k) < self.sharpest)
+        return bool(min(math.exp(point[0]), self._mean_k(point)) < self.sharpest)

@@ -111,7 +111,7 @@ class NormalLikelihood(Likelihood):
         logs, by_rate, by_mu, pull, *others = sums.tolist()
         slope, bend = self.shapes.slopes(alpha)
 
-        # Derivatives are named after their coordinates: a, r, m and k.
+        # Derivatives are named after their coordinates: a, r, m, and k for κ.
         scale = 2 * self.unit
         a = alpha * (slope - logs[ONE])
         r, m = by_rate[SHAPE] - self.total_k, scale * by_mu[SHAPE]

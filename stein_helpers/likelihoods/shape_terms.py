@@ -16,11 +16,11 @@ class ShapeTerms:
         self.k, self.counts = k, counts
 
     def value(self, alpha: Real) -> Real:
-        """Return the sum, up to a constant."""
+        """Return the sum, up to terms that are free of α."""
         return -log_beta(alpha, self.k).dot(self.counts)
 
     def rough_value(self, alpha: Real) -> Real:
-        """Return the same by the definition, which loses digits at large shapes."""
+        """Return ``Σ log Γ(α + k) / Γ(α)``: quicker, but poor at large shapes."""
         return (gammaln(alpha + self.k) - gammaln(alpha)).dot(self.counts)
 
     def slopes(self, alpha: float) -> tuple[float, float]:
@@ -39,17 +39,18 @@ class WholeShapeTerms(ShapeTerms):
     """
 
     def __init__(self, whole: Array, counts: Array) -> None:
-        self.counts = np.add.accumulate(np.bincount(whole, counts)[:0:-1])
-        self.k = np.arange(self.counts.size - 1.0, -1, -1)
+        # The factors are α + step, and run from the largest down.
+        self.having = np.add.accumulate(np.bincount(whole, counts)[:0:-1])
+        self.steps = np.arange(self.having.size - 1.0, -1, -1)
 
     def value(self, alpha: Real) -> Real:
-        return np.log(alpha + self.k).dot(self.counts)
+        return np.log(alpha + self.steps).dot(self.having)
 
     rough_value = value
 
     def slopes(self, alpha: float) -> tuple[float, float]:
-        inverse = 1 / (alpha + self.k)
-        return inverse.dot(self.counts), -(inverse * inverse).dot(self.counts)
+        inverse = 1 / (alpha + self.steps)
+        return inverse.dot(self.having), -(inverse * inverse).dot(self.having)
 
 
 def shape_terms(k: Array, counts: Array) -> ShapeTerms:

@@ -41,12 +41,12 @@ class UniformLikelihood(Likelihood):
         )
         #: How far a height of the scan may be from the truth.
         self._margin = 0.5 + 0.01 * self.observations
+        # A prior narrower than the gaps between the top values is as good as a point.
+        self._last_log_alpha = min(2 * math.log(self.observations), 20)
         self.shapes = shape_terms(self.sizes, self.counts)
         largest, bottom, _, self.top = self.lift_zeros(largest, flat=True)
         self.sharpest = math.inf
         if largest.size > SMALL:
-            # Terms are costly here, so bins are as wide as the standard errors allow.
-            step *= 2 if largest.size <= 10_000 else 1
             size, largest, weights = self._condensed(size, largest, bottom, step)
         else:
             weights = np.ones(largest.size)
@@ -117,7 +117,7 @@ class UniformLikelihood(Likelihood):
         weights = self.weights[order]
         above = np.add.accumulate(weights) - weights / 2
         logits = np.log(above / (self.n_units - above))
-        block = (2 * logits + 50).astype(np.intp)
+        block = (2 * (logits - logits[0])).astype(np.intp)
         count = np.bincount(block, weights)
         (used,) = count.nonzero()
         count = count[used]
@@ -173,19 +173,18 @@ class UniformLikelihood(Likelihood):
         if "alpha" in self.fixed:
             log_alpha = np.log([self.fixed["alpha"]])
             return [np.concatenate([log_alpha, self._profile(log_alpha)[0]])]
-        # A prior narrower than the gaps between the top values is as good as a point.
-        log_alpha = np.arange(-3.5, min(2 * math.log(self.observations), 20))
+        log_alpha = np.arange(-3.5, self._last_log_alpha)
         log_rate, heights = self._profile(log_alpha)
         curve = np.array([log_alpha, log_rate]).T
         at_limit = -self.observations * math.log(self.top)
         # With zeros, the start of the scan is the foot of their spike, not a peak.
         spike = self.floor > -math.inf
-        found = [i for i in peaks(heights) if spike <= i < len(curve) - 1]
+        found = [i for i in peaks(heights) if int(spike) <= i < len(curve) - 1]
         if spike and not found and heights[len(curve) // 3 :].max() > at_limit:
             return []  # The whole profile is the spike's slope, and dwarfs the limit.
-        least = max([at_limit, *map(heights.item, found)]) - self._margin
-        starts = [vertex(curve, heights, i) for i in found if heights[i] > least]
-        if at_limit > least:
+        lowest = max([at_limit, *map(heights.item, found)]) - self._margin
+        starts = [vertex(curve, heights, i) for i in found if heights[i] > lowest]
+        if at_limit > lowest:
             starts.append(self.moved(curve[-1], "alpha"))
         return starts
 
@@ -193,7 +192,8 @@ class UniformLikelihood(Likelihood):
         """If every climb collapsed, try many α: zeros can hide a peak from the scan."""
         if best is not None or self.fixed:
             return []
-        log_alpha = np.arange(-2.0, 4, 0.5)
+        # The scan has judged the limit already, so only a regular peak will do.
+        self.ceiling, log_alpha = self._last_log_alpha, np.arange(-2.0, 4, 0.5)
         return list(np.array([log_alpha, self._profile(log_alpha)[0]]).T)
 
     def resolves(self, point: Array) -> bool:

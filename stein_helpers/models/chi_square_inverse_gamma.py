@@ -30,7 +30,7 @@ class ChiSquareInverseGamma(Model):
         return Gamma.from_rate(known / 2, known / (2 * theta))
 
     def statistics(self, x: Array, known: Real) -> tuple[Real, Real]:
-        return known / 2, known * x / 2
+        return known / 2, known / 2 * x
 
     def spread_marginal(self, known: Real) -> Distribution:
         return BetaPrime(a=known / 2, b=self.alpha, scale=2 / (known * self.beta))

@@ -27,7 +27,7 @@ class ExponentialInverseGamma(Model):
         return 1.0, x
 
     def spread_marginal(self, known: Real) -> Distribution:
-        return Lomax.unchecked(a=1.0, b=self.alpha, scale=1 / self.beta)
+        return Lomax.unchecked(b=self.alpha, scale=1 / self.beta)
 
     @classmethod
     def unbiased_power(cls, x: Array, known: Real, order: int) -> Array:

@@ -19,7 +19,7 @@ PEERS = [
     ),
     (d.BetaPrime(a=2.7, b=3.1, scale=2), stats.betaprime(2.7, 3.1, scale=2)),
     (d.BetaPrime(a=1, b=3.1, scale=2), stats.lomax(3.1, scale=2)),
-    (d.Lomax(a=1, b=3.1, scale=2), stats.lomax(3.1, scale=2)),
+    (d.Lomax(b=3.1, scale=2), stats.lomax(3.1, scale=2)),
     (d.StudentT(df=3.3, loc=-1, scale=2), stats.t(3.3, -1, 2)),
     (d.Normal(loc=-1, scale=2), stats.norm(-1, 2)),
     (d.Uniform(upper=4), stats.uniform(0, 4)),

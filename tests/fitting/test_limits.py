@@ -361,3 +361,15 @@ def test_zeros_do_not_hide_the_uniform_models_peak_at_a_small_shape(alpha):
     assert np.mean(x == 0) == pytest.approx(0.14, abs=0.005)
     fit = sh.UniformInverseGamma.fit(x)
     assert fit.params["alpha"] == pytest.approx(alpha, rel=0.2)
+
+
+@pytest.mark.parametrize("x", [[0, 1, 50, 3000, 1e6], [0, 2, 1, 40, 9000]])
+def test_a_restart_does_not_end_at_a_limit_that_was_ruled_out(x):
+    with pytest.raises(sh.NoMaximumError):
+        sh.UniformInverseGamma.fit(x)
+
+
+@pytest.mark.parametrize(("n", "mean"), [(100_000, 1e10), (1000, 1e11)])
+def test_slight_overdispersion_of_huge_counts_is_not_taken_for_rounding(n, mean):
+    x = np.round(mean + (1.2 * mean) ** 0.5 * stats.norm.ppf((np.arange(n) + 0.5) / n))
+    assert sh.PoissonGamma.fit(x).params["alpha"] == pytest.approx(5 * mean, rel=0.1)
