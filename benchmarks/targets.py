@@ -142,6 +142,9 @@ def targets(rng: np.random.Generator) -> pd.DataFrame:
     ):
         for name, call, baseline, other in group:
             ours, theirs = cpu_time(call, 0.3)[0], cpu_time(other, 0.3)[0]
+            if theirs < 1:
+                # The first of a pair can pay for memory that the machine has to find.
+                ours, theirs = cpu_time(call, 0.3)[0], cpu_time(other, 0.3)[0]
             ratio = (
                 f"{theirs / ours:.1f}x faster"
                 if ours < theirs

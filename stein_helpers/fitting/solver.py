@@ -108,10 +108,12 @@ def climb(
     return Peak(value, point)
 
 
-def _highest(likelihood: Likelihood, found: Sequence[Peak | None]) -> Peak | None:
+def _highest(
+    likelihood: Likelihood, found: Sequence[Peak | None], tie: float = _NEGLIGIBLE
+) -> Peak | None:
     def merit(peak: Peak) -> float:
         # A limit wins a tie: it is the simpler model.
-        return peak.value - _NEGLIGIBLE * len(free_coordinates(likelihood, peak.point))
+        return peak.value - tie * len(free_coordinates(likelihood, peak.point))
 
     regular = [peak for peak in found if peak]
     return regular[0] if len(regular) == 1 else max(regular, key=merit, default=None)
@@ -121,17 +123,16 @@ def _settle(
     likelihood: Likelihood, best: Peak, found: list[Peak | None], exact: Exact
 ) -> Peak:
     """Choose between the best peak and any that rounding may have put behind it."""
-    rivals = [p for p in found if p and p.value >= best.value - likelihood.rounding]
     # Rounding can also stop a climb on its way to a limit.
     for name in likelihood.reachable:
-        huge = _LOG_HUGE < best.point[likelihood.names.index(name)] < LOG_INFINITE
-        if huge and (limit := climb(likelihood, likelihood.moved(best.point, name))):
-            rivals.append(limit)
-    if len(rivals) < 2:
-        return best
-    if likelihood.rounding > _NEGLIGIBLE:
+        if _LOG_HUGE < best.point[likelihood.names.index(name)] < LOG_INFINITE:
+            found = [*found, climb(likelihood, likelihood.moved(best.point, name))]
+    tie = _NEGLIGIBLE + likelihood.rounding
+    rivals = [peak for peak in found if peak and peak.value >= best.value - tie]
+    if len(rivals) > 1 and tie > 0.01:
         rivals = [Peak(exact(likelihood, point), point) for _, point in rivals]
-    return _highest(likelihood, rivals) or best
+        tie = _NEGLIGIBLE
+    return _highest(likelihood, rivals, tie) or best
 
 
 @np.errstate(all="ignore")

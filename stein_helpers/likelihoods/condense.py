@@ -148,11 +148,14 @@ def tally(sizes: Real, n_units: float, step: float) -> Condensed:
     table, others = np.zeros(last + 1), []
     for block in blocks(sizes.size):
         part = sizes[block]
-        cells = np.floor(np.minimum(part, last) if largest > last else part)
+        cells = np.floor(part)
+        if largest > last and greatest(cells) > last:
+            cells[cells > last] = 0
         if np.count_nonzero(left := cells != part):
             others.append(part[left])
             cells[left] = 0
-        table += np.bincount(cells.astype(np.intp), None, last + 1)
+        found = np.bincount(cells.astype(np.intp))
+        table[: found.size] += found
     table[0] = 0
     (used,) = table.nonzero()
     distinct, counts = used.astype(float), table[used]

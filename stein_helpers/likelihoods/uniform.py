@@ -134,7 +134,7 @@ class UniformLikelihood(Likelihood):
         root = np.sqrt(alpha)
         above = 0.45 * self.n_units / (0.6 + self.n_units / self.observations * root)
         guess = np.interp(above, np.add.accumulate(count) - count / 2, log_largest)
-        # But the top unit must stay within the prior's reach, or P underflows.
+        # But the top unit must stay within the prior's reach.
         reach = np.minimum(self.observations / alpha, 8 / root) * (1 + 9 / alpha)
         return np.maximum(guess, log_largest[0] - reach)
 
@@ -145,10 +145,15 @@ class UniformLikelihood(Likelihood):
         shape, longest = alpha[:, None] + size, 3 / np.sqrt(alpha)
         log_rate = log_alpha + self._first_guess(alpha, log_largest, count)
         log_gamma, own = gammaln(shape), self.n_units * gammaln(alpha)
-        for _ in range(2):
+        # For large groups P underflows at the peak too, not just where it is no loss.
+        deep = greatest(self.sizes) > 10
+        # With zeros, more steps would slide down their spike, and miss any peak.
+        spike = self.floor > -math.inf
+        for _ in range(2 if spike else 8):
             log_cut = log_rate[:, None] - log_largest
             cut = np.exp(log_cut)
-            log_kept = np.log(gammainc(shape, cut)) + log_gamma
+            log_p = log_gammainc(shape, cut) if deep else np.log(gammainc(shape, cut))
+            log_kept = log_p + log_gamma
             hazard = np.exp(shape * log_cut - cut - log_kept)
             total = hazard.dot(count)
             # The log of the summed hazard is nearly linear in log r: a Newton step.
@@ -158,10 +163,9 @@ class UniformLikelihood(Likelihood):
             gain = (total - self.observations) * step / 2
             heights = log_kept.dot(count) - own - self.observations * log_rate + gain
             log_rate, heights = log_rate + step, np.fmax(heights, -np.inf)
-            # One short step will do wherever the height is close to the best, unless
-            # the best is the spike that zeros make.
+            # The steps need to be short only where the height is close to the best.
             close = heights + 3 * gain > greatest(heights) - self._margin
-            if gain.dot(close) < 0.03 * self.n_units and self.floor == -math.inf:
+            if gain.dot(close) < 0.03 * self.n_units and not spike:
                 break
         return log_rate, heights
 

@@ -20,7 +20,8 @@ def mean_and_squares(sample: Sample) -> tuple[Array, Real]:
     if sample.codes is None:
         return sample.x, 0.0
     mean = sample.total(sample.x) / sample.sizes
-    deviations = sample.x - sample.spread(mean)
+    deviations = sample.spread(mean)
+    deviations -= sample.x
     return mean, sample.total(np.square(deviations, out=deviations))
 
 

@@ -373,3 +373,12 @@ def test_a_restart_does_not_end_at_a_limit_that_was_ruled_out(x):
 def test_slight_overdispersion_of_huge_counts_is_not_taken_for_rounding(n, mean):
     x = np.round(mean + (1.2 * mean) ** 0.5 * stats.norm.ppf((np.arange(n) + 0.5) / n))
     assert sh.PoissonGamma.fit(x).params["alpha"] == pytest.approx(5 * mean, rel=0.1)
+
+
+@pytest.mark.parametrize("giant", [300, 30_000, 300_000])
+def test_one_giant_group_does_not_hide_the_uniform_models_peak(giant):
+    model = sh.UniformInverseGamma(alpha=5, beta=0.2)
+    groups = np.concatenate([np.zeros(giant, int), np.arange(3000)])
+    x = model.simulate(groups.size, groups=groups, rng=1)[1]
+    fit = sh.UniformInverseGamma.fit(x, groups=groups)
+    assert fit.log_likelihood > model.log_marginal(fit.sample)
