@@ -54,6 +54,9 @@ def by_appearance(labels: Any, name: Any) -> tuple[Array, Any]:
 
 def _check_text(labels: list[str]) -> None:
     """Refuse what is more likely a slip in a file than a group of its own."""
+    stripped = list(map(str.strip, labels))
+    if stripped == labels and all(stripped):
+        return
     seen: dict[str, str] = {}
     for label in labels:
         if not label.strip():
