@@ -46,14 +46,13 @@ class Domain:
         # The extremes settle the usual case without a temporary array.
         low, high = least(values), greatest(values)
         fractions = self.whole and not integers and _has_fractions(values.ravel())
-        if self.lowest <= low <= high <= self.highest and not fractions:
-            return low, high
-        require = partial(refuse, values=values, name=name, index=index)
-        require(np.isnan(values), rule="must not be missing", advice=advice)
-        require(np.isinf(values), rule="must be finite")
-        outside = (values < self.lowest) | (values > self.highest)
-        require(outside, rule=f"must be {self.description}")
-        require(values != np.floor(values), rule="must be whole")
+        if fractions or not self.lowest <= low <= high <= self.highest:
+            require = partial(refuse, values=values, name=name, index=index)
+            require(np.isnan(values), rule="must not be missing", advice=advice)
+            require(np.isinf(values), rule="must be finite")
+            outside = (values < self.lowest) | (values > self.highest)
+            require(outside, rule=f"must be {self.description}")
+            require(values != np.floor(values), rule="must be whole")
         return low, high
 
 

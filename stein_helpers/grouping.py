@@ -58,12 +58,12 @@ def _check_text(labels: list[str]) -> None:
     if stripped == labels and all(stripped):
         return
     seen: dict[str, str] = {}
-    for label in labels:
-        if not label.strip():
+    for label, bare in zip(labels, stripped, strict=True):
+        if not bare:
             raise ValueError(
                 "groups has a blank label. Name it, or replace it by None."
             )
-        if (twin := seen.setdefault(label.strip(), label)) != label:
+        if (twin := seen.setdefault(bare, label)) != label:
             raise ValueError(
                 f"groups has labels {twin!r} and {label!r}, which differ only in "
                 "spaces. Use .str.strip() if they are one group, or else rename one."

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,6 @@ from .checks import POSITIVE, Domain, as_floats, as_parameter, refuse
 from .grouping import as_labels, by_appearance, close_gaps, small_integers
 from .sample import Sample
 from .special import Array, Real, greatest, is_array, least
-
-_SINGLE = (Number, str, bytes)
 
 
 def read_sample(
@@ -35,7 +32,7 @@ def read_sample(
     values = _column(x, "x")
     if index is None and known is not None:
         index = _shared_index(known, known_name, groups)
-    if isinstance(known, _SINGLE) or getattr(known, "shape", None) == ():
+    if np.isscalar(known) or getattr(known, "shape", None) == ():
         known = as_parameter(known, known_name)
     elif known is not None:
         known = _column(aligned(known, known_name, index), known_name)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..distributions import Distribution
 from ..models.base import Model
 from ..sample import Sample
 from .estimate import estimate
@@ -11,10 +12,13 @@ _AT_ONCE = 2**16  # Values held at a time.
 
 
 def _resamples(
-    model: Model, design: Sample, count: int, rng: np.random.Generator
+    model: Model,
+    marginal: Distribution,
+    design: Sample,
+    count: int,
+    rng: np.random.Generator,
 ) -> list[Sample]:
     """Return samples from the model, with the same groups and exposures or df."""
-    marginal = model.mixture(design.known)
     if design.codes is None and marginal.elementary:
         draws = marginal.rvs((count, design.x.size), rng=rng)
     else:
@@ -31,13 +35,14 @@ def bootstrap_test(
     rng: np.random.Generator,
 ) -> GoodnessOfFit:
     """Count the resamples that are as far from their fits as the data from theirs."""
-    test, observed = distance(sample, model.mixture(sample.known))
+    marginal = model.mixture(sample.known)
+    test, observed = distance(sample, marginal)
     # Counts can tie with the observed statistic, and a tie counts as far.
     mark, done, as_far, redrawn = observed * (1 - 1e-9), 0, 0, 0
     while done < wanted:
         # Doing one kind of work for many resamples in a row keeps it in the cache.
         count, refits = min(wanted - done, 1 + _AT_ONCE // sample.x.size), []
-        for resample in _resamples(model, sample, count, rng):
+        for resample in _resamples(model, marginal, sample, count, rng):
             try:
                 refit = estimate(type(model), resample, fixed, method).model
                 refits.append((resample, refit))

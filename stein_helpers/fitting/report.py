@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..sample import Sample
+
 if TYPE_CHECKING:
     from .result import Fit
 
@@ -33,9 +35,8 @@ def _error_text(fit: "Fit", name: str) -> str:
     return "none" if math.isnan(fit.stderr[name]) else f"{fit.stderr[name]:.3g}"
 
 
-def describe(fit: "Fit") -> str:
-    """Return the summary of a fit."""
-    sample = fit.sample
+def describe(fit: "Fit", sample: Sample) -> str:
+    """Return the summary of a fit to a sample, whose groups may be in any order."""
     data = f"{sample.n_units:,} units"
     if sample.codes is not None:
         data += f" ({sample.x.size:,} values)"

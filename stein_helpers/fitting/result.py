@@ -108,12 +108,12 @@ class Fit:
     @cached_property
     def log_likelihood(self) -> float:
         """The exact marginal log-likelihood of the data, constants included."""
-        return self.model.log_marginal(self.sample)
+        return self.model.log_marginal(self._sample)
 
     @property
     def marginal(self) -> Any:
         """The fitted distribution of one observation, at the data's exposures or df."""
-        return self.model.marginal_with_default(self.sample.labelled_known())
+        return self.model.marginal_with_default(self._sample.labelled_known())
 
     @property
     def prior(self) -> PositiveDistribution:
@@ -245,7 +245,7 @@ class Fit:
         return plot_fit(self)
 
     def __repr__(self) -> str:
-        return describe(self)
+        return describe(self, self._sample)
 
 
 def fit_sample(

@@ -119,10 +119,13 @@ class GammaLikelihood(Likelihood):
             product.dot(self.sized),
         )
 
-    def value(self, points: Array) -> Array:
-        alpha = np.exp(points[0])
-        by_alpha, by_size = self._log_sums(self._odds(points[1]))
+    def _heights(self, log_alpha: Array, odds: Array) -> Array:
+        alpha = np.exp(log_alpha)
+        by_alpha, by_size = self._log_sums(odds)
         return self.shapes.value(alpha[:, None]) - alpha * by_alpha - by_size
+
+    def value(self, points: Array) -> Array:
+        return self._heights(points[0], self._odds(points[1]))
 
     def derivatives(self, point: Array) -> tuple[float, Array, Array]:
         alpha, rate = np.exp(point).tolist()
@@ -164,7 +167,7 @@ class GammaLikelihood(Likelihood):
             alpha = np.full(alpha.size, self.fixed["alpha"])
         points = np.array([np.log(alpha), log_rate])
         if "alpha" in self.fixed or self.total_size > 1e6:
-            return points.T, self.value(points)
+            return points.T, self._heights(points[0], odds)
         # The textbook form takes one log per term, and its digits suffice here.
         logs = np.log1p(odds)
         by_size = logs.dot(self.sized) + self.total_size * log_rate

@@ -35,16 +35,15 @@ class UniformLikelihood(Likelihood):
     ) -> None:
         super().__init__(fixed)
         self.sizes, self.counts, *_ = tally(size, largest.size, step)
-        self.n_units, self.observations = (
-            largest.size,
-            float(self.sizes.dot(self.counts)),
-        )
+        self.n_units = largest.size
+        self.observations = float(self.sizes.dot(self.counts))
         #: How far a height of the scan may be from the truth.
         self._margin = 0.5 + 0.01 * self.observations
         # A prior narrower than the gaps between the top values is as good as a point.
         self._last_log_alpha = min(2 * math.log(self.observations), 20)
         self.shapes = shape_terms(self.sizes, self.counts)
         largest, bottom, _, self.top = self.lift_zeros(largest, flat=True)
+        self._has_zeros = self.floor > -math.inf
         self.sharpest = math.inf
         if largest.size > SMALL:
             size, largest, weights = self._condensed(size, largest, bottom, step)
@@ -139,7 +138,7 @@ class UniformLikelihood(Likelihood):
         return np.maximum(guess, log_largest[0] - reach)
 
     def _profile(self, log_alpha: Array) -> tuple[Array, Array]:
-        """Return roughly the best log r at each α, and the height there."""
+        """Return a point for each α, with roughly its best r, and the heights there."""
         size, log_largest, count = self._sketch()
         alpha = np.exp(log_alpha)
         shape, longest = alpha[:, None] + size, 3 / np.sqrt(alpha)
@@ -148,8 +147,7 @@ class UniformLikelihood(Likelihood):
         # For large groups P underflows at the peak too, not just where it is no loss.
         deep = greatest(self.sizes) > 10
         # With zeros, more steps would slide down their spike, and miss any peak.
-        spike = self.floor > -math.inf
-        for _ in range(2 if spike else 8):
+        for _ in range(2 if self._has_zeros else 8):
             log_cut = log_rate[:, None] - log_largest
             cut = np.exp(log_cut)
             log_p = log_gammainc(shape, cut) if deep else np.log(gammainc(shape, cut))
@@ -165,9 +163,9 @@ class UniformLikelihood(Likelihood):
             log_rate, heights = log_rate + step, np.fmax(heights, -np.inf)
             # The steps need to be short only where the height is close to the best.
             close = heights + 3 * gain > greatest(heights) - self._margin
-            if gain.dot(close) < 0.03 * self.n_units and not spike:
+            if gain.dot(close) < 0.03 * self.n_units and not self._has_zeros:
                 break
-        return log_rate, heights
+        return np.array([log_alpha, log_rate]).T, heights
 
     def starts(self) -> list[Array]:
         """Scan α, and keep the peaks that come near the highest."""
@@ -175,16 +173,13 @@ class UniformLikelihood(Likelihood):
             alpha = self.fixed.get("alpha", max(self.fixed["rate"] / self.top, 0.1))
             return [np.log([alpha, self.fixed["rate"]])]
         if "alpha" in self.fixed:
-            log_alpha = np.log([self.fixed["alpha"]])
-            return [np.concatenate([log_alpha, self._profile(log_alpha)[0]])]
-        log_alpha = np.arange(-3.5, self._last_log_alpha)
-        log_rate, heights = self._profile(log_alpha)
-        curve = np.array([log_alpha, log_rate]).T
+            return list(self._profile(np.log([self.fixed["alpha"]]))[0])
+        curve, heights = self._profile(np.arange(-3.5, self._last_log_alpha))
         at_limit = -self.observations * math.log(self.top)
         # With zeros, the start of the scan is the foot of their spike, not a peak.
-        spike = self.floor > -math.inf
-        found = [i for i in peaks(heights) if int(spike) <= i < len(curve) - 1]
-        if spike and not found and heights[len(curve) // 3 :].max() > at_limit:
+        first = 1 if self._has_zeros else 0
+        found = [i for i in peaks(heights) if first <= i < len(curve) - 1]
+        if self._has_zeros and not found and max(heights[len(curve) // 3 :]) > at_limit:
             return []  # The whole profile is the spike's slope, and dwarfs the limit.
         lowest = max([at_limit, *map(heights.item, found)]) - self._margin
         starts = [vertex(curve, heights, i) for i in found if heights[i] > lowest]
@@ -197,8 +192,8 @@ class UniformLikelihood(Likelihood):
         if best is not None or self.fixed:
             return []
         # The scan has judged the limit already, so only a regular peak will do.
-        self.ceiling, log_alpha = self._last_log_alpha, np.arange(-2.0, 4, 0.5)
-        return list(np.array([log_alpha, self._profile(log_alpha)[0]]).T)
+        self.ceiling = self._last_log_alpha
+        return list(self._profile(np.arange(-2.0, 4, 0.5))[0])
 
     def resolves(self, point: Array) -> bool:
         # Bins narrow towards the top value, which an outlier puts far from the prior.
